@@ -80,7 +80,8 @@ typedef struct scheduler {
 static void note_phi_word(scheduler *s, hd_ref r, uint32_t phi_word)
 {
     if (r.kind == HD_SSA)
-        foreach_word(s, r, w) s->phi_of[w] = ++phi_word;
+        foreach_word(s, r, w)
+            s->phi_of[w] = ++phi_word;
 }
 
 static void note_phi(scheduler *s, const hd_instr *phi)
@@ -127,7 +128,8 @@ static void find_effect(scheduler *s, const hd_instr *I, effect *e, uint32_t blo
         hd_ref src = I->src[i];
         if (src.kind != HD_SSA || src.file >= WATCHED)
             continue;
-        foreach_word(s, src, w) note_read(s, e, w, src.file, block_end);
+        foreach_word(s, src, w)
+            note_read(s, e, w, src.file, block_end);
         if (src.tied)
             e->overwrites = s->live->first_word[src.value] + 1;
     }
@@ -135,8 +137,7 @@ static void find_effect(scheduler *s, const hd_instr *I, effect *e, uint32_t blo
         hd_ref dst = I->dst[d];
         if (dst.kind != HD_SSA || dst.file >= WATCHED)
             continue;
-        foreach_word(s, dst, w)
-        {
+        foreach_word(s, dst, w) {
             const hd_ranges *ranges = &s->live->ranges[w];
             e->born[dst.file] += ranges->at[0].end - ranges->at[0].start > 1U + dst.early;
             e->overwrites = e->overwrites ? e->overwrites : s->phi_of[w];
@@ -167,8 +168,9 @@ static inline words growth_at(const scheduler *s, uint32_t node, unsigned last)
     static const words one[WATCHED] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
     const uint8_t *born = s->effects[node].born;
     words growth = {born[0], born[1], born[2], born[3]};
-    foreach_read(s, node, m) if (s->mortals.at[*m].readers == last) growth -=
-        one[s->mortals.at[*m].file];
+    foreach_read(s, node, m)
+        if (s->mortals.at[*m].readers == last)
+            growth -= one[s->mortals.at[*m].file];
     return growth;
 }
 
@@ -188,10 +190,11 @@ static void place_above(scheduler *s, uint32_t node, uint32_t place, uint32_t fi
     s->followers[node] = PLACED;
     s->peak = greater_of(s->peak, s->current);
     s->pressure[place] = s->current -= growth_at(s, node, 0);
-    foreach_read(s, node, m) s->mortals.at[*m].readers++;
-    hd_foreach_dependence(&s->graph, node,
-                          edge) if (--s->followers[edge->on] == 0 && edge->on >= first)
-        s->sinking.at[s->sinking.count++] = edge->on;
+    foreach_read(s, node, m)
+        s->mortals.at[*m].readers++;
+    hd_foreach_dependence(&s->graph, node, edge)
+        if (--s->followers[edge->on] == 0 && edge->on >= first)
+            s->sinking.at[s->sinking.count++] = edge->on;
 }
 
 /* Orders the nodes from `first` up to `end`, none of which but the last is fixed. Each gets a
@@ -274,7 +277,8 @@ static bool overwrites_too_soon(const scheduler *s, uint32_t node)
 {
     uint32_t old = s->effects[node].overwrites, others = s->mortals.at[old].readers;
     if (others == 1)
-        foreach_read(s, node, m) others -= *m == old;
+        foreach_read(s, node, m)
+            others -= *m == old;
     return others;
 }
 
@@ -303,7 +307,8 @@ static void issued(hd_schedule_guard *guard, hd_schedule_move move)
         for (uint32_t at = move.head; at <= move.place; at++)
             s->block_pressure[at] += growth;
     }
-    foreach_read(s, move.node, m) s->mortals.at[*m].readers--;
+    foreach_read(s, move.node, m)
+        s->mortals.at[*m].readers--;
 }
 
 /* ---- The pass ---- */

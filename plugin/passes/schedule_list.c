@@ -72,8 +72,8 @@ static void make_items(hd_list_scheduler *ls, const hd_func *f, const uint32_t *
             .leads_to_load = info->properties & HD_IS_READS,
             .cycles = node->I->op >= HD_OP_TARGET, /* copies mostly vanish in allocation */
         };
-        hd_foreach_dependence(ls->graph, order[place], edge) items[ls->place_of[edge->on - first]]
-            .first_follower++;
+        hd_foreach_dependence(ls->graph, order[place], edge)
+            items[ls->place_of[edge->on - first]].first_follower++;
     }
     items[count] = (item){0};
     for (uint32_t place = 0; place < count; place++)
@@ -85,8 +85,7 @@ static void make_items(hd_list_scheduler *ls, const hd_func *f, const uint32_t *
             hd_set_bit(ls->leads_to_load, place);
         if (!items[place].waits_for)
             hd_set_bit(ls->ready, place);
-        hd_foreach_dependence(ls->graph, order[place], edge)
-        {
+        hd_foreach_dependence(ls->graph, order[place], edge) {
             item *earlier = &items[ls->place_of[edge->on - first]];
             ls->followers[--earlier->first_follower] = (follower){place, edge->latency};
             earlier->height = HD_MAX(earlier->height, items[place].height + edge->latency);

@@ -69,8 +69,7 @@ static unsigned open_bank(allocator *ra, bank *k, unsigned ceiling, unsigned ple
 static void open_banks(allocator *ra)
 {
     unsigned holders = 0, limit = hd_register_limit(ra->f);
-    foreach_bank(ra, k)
-    {
+    foreach_bank(ra, k) {
         if (k->file == HD_FILE_LANE)
             continue;
         unsigned slots = open_bank(ra, k, k->shape->count, k->shape->count);
@@ -113,20 +112,24 @@ static void start(allocator *ra)
 {
     for (hd_instr *I = ra->f->blocks.at[0]->first; I->op == HD_OP_PRELOAD; I = I->next)
         occupy_preloaded(ra, I);
-    foreach_bank(ra, k) for (unsigned reg = 0; reg < k->used; reg++) if (k->owner[reg])
-        hd_ra_plan_around(ra, k, k->owner[reg]);
+    foreach_bank(ra, k)
+        for (unsigned reg = 0; reg < k->used; reg++)
+            if (k->owner[reg])
+                hd_ra_plan_around(ra, k, k->owner[reg]);
 }
 
 static void sweep(allocator *ra, hd_block *B)
 {
     ra->now = ra->live->block_start[B->index];
-    foreach_bank(ra, k) hd_ra_enter_block(ra, k, B);
+    foreach_bank(ra, k)
+        hd_ra_enter_block(ra, k, B);
     hd_foreach_in_block(B, I) {
         ra->now += 2;
         if (I->op != HD_OP_PHI && I->op != HD_OP_PRELOAD)
             hd_ra_assign(ra, I);
     }
-    foreach_bank(ra, k) hd_ra_leave_block(ra, k, B);
+    foreach_bank(ra, k)
+        hd_ra_leave_block(ra, k, B);
 }
 
 static void leave_ssa(allocator *ra)
@@ -135,8 +138,8 @@ static void leave_ssa(allocator *ra)
     hd_foreach_block(f, B)
         while (B->first->op == HD_OP_PHI || B->first->op == HD_OP_PRELOAD)
             hd_remove(B->first);
-    foreach_bank(ra, k) f->kernel.registers[k->file] =
-        HD_MAX(f->kernel.registers[k->file], k->used);
+    foreach_bank(ra, k)
+        f->kernel.registers[k->file] = HD_MAX(f->kernel.registers[k->file], k->used);
     f->defs.count = f->value_names.count = 0;
     f->stage = HD_ALLOCATED;
 }

@@ -144,8 +144,7 @@ static void plan(allocator *ra, bank *k, group *g, unsigned offset, unsigned siz
                  const reg_set *open)
 {
     unsigned best = NO_REG, fewest = g->width + 1;
-    foreach_open(k, open, reg)
-    {
+    foreach_open(k, open, reg) {
         if (reg < offset || !hd_ra_is_window(k, reg - offset, g->width) ||
             !is_open(k, reg, size, open))
             continue;
@@ -168,8 +167,7 @@ static unsigned search(allocator *ra, bank *k, word **words, unsigned size, cons
 {
     unsigned best = NO_REG;
     uint32_t latest = 0;
-    foreach_open(k, open, reg)
-    {
+    foreach_open(k, open, reg) {
         if (size > 1 && !is_open(k, reg, size, open))
             continue;
         uint32_t wanted = UINT32_MAX;

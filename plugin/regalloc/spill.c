@@ -119,8 +119,7 @@ static void find_loop_pressure(allocator *ra, bank *k)
 
 void hd_ra_prepare_spilling(allocator *ra)
 {
-    foreach_bank(ra, k)
-    {
+    foreach_bank(ra, k) {
         if (!k->may_spill)
             continue;
         if (!ra->spiller)

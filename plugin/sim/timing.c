@@ -79,8 +79,8 @@ void hd_lift_issue(hd_lifter *l, const hd_issue *issue)
     hd_timing *timing = hd_new(&l->sim->arena, hd_timing, 1);
     *timing = (hd_timing){*issue};
     timing->issue.counts |= issue->writes_late | issue->reads_late;
-    foreach_counter(issue->waits, c) machine->most_left[c] =
-        HD_MAX(machine->most_left[c], issue->leaves[c]);
+    foreach_counter(issue->waits, c)
+        machine->most_left[c] = HD_MAX(machine->most_left[c], issue->leaves[c]);
 
     const hd_ref *srcs = issue->srcs ? issue->srcs : I->src;
     const hd_ref *dsts = issue->dsts ? issue->dsts : I->dst;
@@ -153,7 +153,8 @@ static void wait_for(hd_timer *timer, unsigned counters, const uint8_t *leaves)
     uint32_t kept = 0;
     hd_foreach(timer->events, e) {
         unsigned over = 0;
-        foreach_counter(e->pending & counters, c) over |= (unsigned)(e->later[c] >= leaves[c]) << c;
+        foreach_counter(e->pending &counters, c)
+            over |= (unsigned)(e->later[c] >= leaves[c]) << c;
         e->pending &= ~over;
         if (!over || (e->pending && e->by->access.writes))
             timer->events.at[kept++] = *e;
@@ -209,8 +210,8 @@ static void issue(hd_wave_state *w, const hd_timing *timing, bool per_lane)
     }
 
     hd_foreach(timer->events, e)
-        foreach_counter(e->pending & issue->counts, c) e->later[c] +=
-            e->later[c] < machine->most_left[c];
+        foreach_counter(e->pending & issue->counts, c)
+            e->later[c] += e->later[c] < machine->most_left[c];
     hd_foreach(timing->accesses, now) {
         if (now->per_lane == per_lane && now->late_on)
             add_event(w->worker, now, now->late_on);

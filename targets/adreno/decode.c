@@ -136,8 +136,7 @@ static void decode_operands(hd_instr *I, uint64_t word)
 {
     const hd_ir3_format *format = hd_ir3_row(I->op)->format;
     bool is_relative = false;
-    hd_ir3_foreach_place(format, i)
-    {
+    hd_ir3_foreach_place(format, i) {
         hd_ir3_place place = format->places[i];
         bool steps = bit(word, place.steps) && !(hd_ir3_get(I->control, IR3_NOPS) && i < 3);
         hd_ir3_extent extent = hd_ir3_extent_of(I, word, place.shape, steps || i < I->num_dsts);
@@ -193,7 +192,8 @@ hd_instr *hd_ir3_start_draft(hd_ir3_draft *draft, const hd_func *f, unsigned op)
     if (!format->syntax || (format->chip && format->chip != f->target->chip))
         return NULL;
     *draft = (hd_ir3_draft){{.op = op, .num_dsts = format->num_dsts}};
-    hd_ir3_foreach_place(format, i) draft->I.num_srcs += i >= format->num_dsts;
+    hd_ir3_foreach_place(format, i)
+        draft->I.num_srcs += i >= format->num_dsts;
     draft->I.dst = draft->operands;
     draft->I.src = draft->operands + format->num_dsts;
     return &draft->I;

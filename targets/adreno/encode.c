@@ -102,8 +102,8 @@ uint64_t hd_ir3_encode_word(const hd_instr *I)
     const hd_ir3_format *format = row->format;
     uint64_t word = row->bits | format->bits | I->mode | encode_control(I);
 
-    hd_ir3_foreach_place(format, i) word |=
-        encode_operand(I, format->places[i], *hd_ir3_operand(I, i));
+    hd_ir3_foreach_place(format, i)
+        word |= encode_operand(I, format->places[i], *hd_ir3_operand(I, i));
     if (format->places[0].shape == IR3_AS_ALU_DST) {
         bool half = hd_ir3_is_half(I->src[0]);
         bool differs = I->dst[0].file != HD_FILE_PRED && hd_ir3_is_half(I->dst[0]) != half;

@@ -209,8 +209,7 @@ bool hd_ir3_is_legal(const hd_func *f, const hd_instr *I)
 
     unsigned count = 0, total = I->num_dsts + I->num_srcs;
     bool is_relative = false;
-    hd_ir3_foreach_place(format, i)
-    {
+    hd_ir3_foreach_place(format, i) {
         if (++count > total)
             return false;
         hd_ref r = *hd_ir3_operand(I, i);

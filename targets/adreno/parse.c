@@ -290,8 +290,7 @@ static void assemble(hd_builder *b, const hd_instr *I)
         hd_fail(m, b->loc, "'%s' cannot carry these flags", row->mnemonic);
     if (decoded.I.offset != I->offset)
         hd_fail(m, b->loc, "the offset is out of range for '%s'", row->mnemonic);
-    hd_ir3_foreach_place(row->format, i)
-    {
+    hd_ir3_foreach_place(row->format, i) {
         if (!survives(row->format->places[i], *hd_ir3_operand(I, i), decoded.operands[i]))
             hd_fail(m, b->loc,
                     "an operand of '%s' has a kind, size, value or modifier that "

@@ -149,8 +149,7 @@ static hd_ref compute(hd_lifter *l, unsigned issue)
 
     hd_ref x[3], value;
     unsigned count = 0;
-    hd_ir3_foreach_place(row->format, i)
-    {
+    hd_ir3_foreach_place(row->format, i) {
         if (i)
             x[count++] = read_source(l, stepped(I->src[i - 1], issue), row->reads);
     }

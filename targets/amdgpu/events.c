@@ -31,7 +31,9 @@ uint32_t hd_amd_pack_depctr(hd_waits waits)
 
 bool hd_amd_has_result(const hd_footprint *fp)
 {
-    hd_amd_foreach_span(fp, span) if (span->writes && span->roles) return true;
+    hd_amd_foreach_span(fp, span)
+        if (span->writes && span->roles)
+            return true;
     return false;
 }
 
@@ -145,8 +147,7 @@ void hd_amd_complete(const hd_func *f, const hd_instr *I, hd_footprint *fp)
     if (is_valu)
         fp->classes |= (fp->classes & AMD_IS_MFMA ? 0 : AMD_IS_PLAIN_VALU) |
                        (fp->classes & AMD_IS_TRANS ? 0 : AMD_IS_NOT_TRANS);
-    hd_amd_foreach_span(fp, span)
-    {
+    hd_amd_foreach_span(fp, span) {
         if (span->first >= AMD_SCALAR_UNITS)
             continue;
         const bool is_exec = span->first >= AMD_EXEC;
@@ -180,8 +181,7 @@ static mark_step describe_marks(const hd_func *f, const hd_instr *I)
     f->target->hazards->describe(f, I, &fp);
     mark_step step = {.classes = fp.classes};
     const bool in_pairs = hd_amd_is_on(f, ON_1200);
-    hd_amd_foreach_span(&fp, span)
-    {
+    hd_amd_foreach_span(&fp, span) {
         if (span->first >= AMD_NULL)
             continue;
         const marks bits = (marks)hd_low_mask(span->count) << span->first;

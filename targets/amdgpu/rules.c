@@ -36,16 +36,15 @@ void hd_amd_wait_for(hd_instr *I, unsigned counter)
 static uint32_t words_fed(const hd_footprint *writer, const hd_footprint *reader, unsigned roles)
 {
     uint32_t fed = 0;
-    hd_amd_foreach_span(writer, written)
-    {
+    hd_amd_foreach_span(writer, written) {
         if (!written->writes)
             continue;
         unsigned word = 0;
-        hd_amd_foreach_span(reader,
-                            read) for (unsigned i = 0;
-                                       !read->writes && read->roles & roles && i < read->count;
-                                       i++, word++) fed |=
-            (uint32_t)hd_spans_overlap(*written, (hd_span){read->first + i, 1}) << HD_MIN(word, 31);
+        hd_amd_foreach_span(reader, read)
+            for (unsigned i = 0; !read->writes && read->roles & roles && i < read->count;
+                 i++, word++)
+                fed |= (uint32_t)hd_spans_overlap(*written, (hd_span){read->first + i, 1})
+                       << HD_MIN(word, 31);
     }
     return fed;
 }

@@ -170,8 +170,7 @@ static void follow_mask_reads(hd_wave *w, const hd_instr *I, amd_history *h)
     const bool is_valu = hd_amd_is_valu(I);
     bool reads_sgpr = false;
     hd_foreach_src(I, s) {
-        foreach_sgpr(I->src[s], n)
-        {
+        foreach_sgpr(I->src[s], n) {
             if (h->mask_state[n] & (is_valu ? SALU_WROTE | VALU_WROTE : SALU_WROTE))
                 hd_wave_fault(w,
                               "hazard: it reads source %u too soon after an earlier write: rule "
@@ -184,8 +183,8 @@ static void follow_mask_reads(hd_wave *w, const hd_instr *I, amd_history *h)
         return;
     clear_mask_states(h, 0, AMD_NULL, READ_AS_MASK);
     const char last = hd_amd_op(I->op)->srcs[I->num_srcs - 1];
-    foreach_sgpr(I->src[I->num_srcs - 1], n) h->mask_state[n] |=
-        last == 'm' || last == 'C' ? READ_AS_MASK : 0;
+    foreach_sgpr(I->src[I->num_srcs - 1], n)
+        h->mask_state[n] |= last == 'm' || last == 'C' ? READ_AS_MASK : 0;
 }
 
 static void check_forwarding(hd_wave *w, const hd_instr *I, const amd_history *h, unsigned early,
@@ -202,15 +201,14 @@ static void check_forwarding(hd_wave *w, const hd_instr *I, const amd_history *h
 static void follow_vgprs(hd_wave *w, const hd_instr *I, amd_history *h)
 {
     for (unsigned pair = 0; pair < I->num_srcs * I->num_srcs; pair++) {
-        foreach_vgpr(I->src[pair / I->num_srcs], early)
-        {
-            foreach_vgpr(I->src[pair % I->num_srcs], late) check_forwarding(w, I, h, early, late);
+        foreach_vgpr(I->src[pair / I->num_srcs], early) {
+            foreach_vgpr(I->src[pair % I->num_srcs], late)
+                check_forwarding(w, I, h, early, late);
         }
     }
     h->valu_count++;
     hd_foreach_dst(I, d) {
-        foreach_vgpr(I->dst[d], n)
-        {
+        foreach_vgpr(I->dst[d], n) {
             h->vgpr_writes[n].valu_count = h->valu_count;
             h->vgpr_writes[n].exec_writes = h->exec_writes;
         }
@@ -238,7 +236,7 @@ void hd_amd_follow_history(hd_wave *w, const hd_instr *I, uint32_t *const *resul
     hd_foreach_dst(I, d) {
         h->exec_writes +=
             writer == SALU_WROTE && hd_regs_overlap(I->dst[d], hd_amd_sgpr(AMD_EXEC, 2));
-        foreach_sgpr(I->dst[d], n) h->mask_state[n] =
-            h->mask_state[n] & READ_AS_MASK ? READ_AS_MASK | writer : 0;
+        foreach_sgpr(I->dst[d], n)
+            h->mask_state[n] = h->mask_state[n] & READ_AS_MASK ? READ_AS_MASK | writer : 0;
     }
 }

@@ -18,7 +18,8 @@ static void print_usage(FILE *out)
     fputs("Usage: heddle COMMAND [OPTION...] FILE\n"
           "A GPU back end and pass kit for LLVM IR.\n\n",
           out);
-    foreach_command(c) fprintf(out, "  %-10s %s\n", (*c)->name, (*c)->summary);
+    foreach_command(c)
+        fprintf(out, "  %-10s %s\n", (*c)->name, (*c)->summary);
     fputs("\n'heddle COMMAND --help' lists a command's options.\n", out);
 }
 
@@ -53,8 +54,7 @@ int main(int argc, char **argv)
         puts("heddle " HEDDLE_VERSION);
         return EXIT_SUCCESS;
     }
-    foreach_command(c)
-    {
+    foreach_command(c) {
         if (strcmp(name, (*c)->name) == 0) {
             char full_name[64];
             snprintf(full_name, sizeof full_name, "heddle %s", name);

@@ -266,14 +266,14 @@ static void check_shifts(const hd_func *f)
 {
     unsigned highest = 0;
     hd_foreach_instr(f, I)
-        hd_amd_foreach_span(hd_amd_foreign(I)->footprint, span) highest =
-            HD_MAX(highest, span->first + span->count - 1U);
+        hd_amd_foreach_span(hd_amd_foreign(I)->footprint, span)
+            highest = HD_MAX(highest, span->first + span->count - 1U);
     hd_foreach_instr(f, I) {
         const foreign_instr *known = hd_amd_foreign(I);
         const bool shifts = strstr(known->text, "rev_b64 ") || strstr(known->text, "rev_i64 ");
-        hd_amd_foreach_span(known->footprint, span) if (shifts && span->operand == 1 &&
-                                                        span->first == highest && highest % 8 == 7)
-            I->mode |= AMD_IS_FORBIDDEN;
+        hd_amd_foreach_span(known->footprint, span)
+            if (shifts && span->operand == 1 && span->first == highest && highest % 8 == 7)
+                I->mode |= AMD_IS_FORBIDDEN;
     }
 }
 
