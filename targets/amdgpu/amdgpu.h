@@ -6,9 +6,11 @@
  *    SMEM     result = base pair, SGPR offset or none
  *    GLOBAL   result = VGPR pair, none [, data]      or   VGPR offset, SGPR pair [, data]
  *    FLAT     result = VGPR pair, none [, data]
- *    SCRATCH  result = VGPR or none, SGPR or none [, data]    gfx900: exactly one; gfx1030: not
- * both BUFFER   result = VGPR or none, SGPR or constant, [data,] four SGPRs of descriptor DS result
- * = VGPR [, data [, data]]
+ *    SCRATCH  result = VGPR or none, SGPR or none [, data]
+ *    BUFFER   result = VGPR or none, SGPR or constant, [data,] four SGPRs of descriptor
+ *    DS       result = VGPR [, data [, data]]
+ *
+ * SCRATCH takes exactly one of its two on gfx900, and at most one on gfx1030.
  *
  * A GLOBAL or FLAT atomic gives the old value if it has a result. `cmpswap` takes one operand that
  * holds the new value, then the expected one; `ds_cmpstore` takes two in that order on every chip.
@@ -49,6 +51,12 @@ enum { AMD_FIRST_AGPR = 256 };
 
 /* HD_SLOT values. The windows of flat addresses are right only when read as two words. */
 enum { AMD_LOCAL_WINDOW = 235, AMD_PRIVATE_WINDOW = 237, AMD_INVERSE_2PI = 248 };
+
+/* How many have no special purpose. */
+static inline unsigned hd_amd_num_sgprs(const hd_func *f)
+{
+    return hd_amd_is_gfx9(f) ? AMD_FLAT_SCRATCH_GFX9 : AMD_VCC;
+}
 
 static inline unsigned hd_amd_mask_size(const hd_func *f)
 {
@@ -125,7 +133,7 @@ typedef enum amd_format {
     AMD_SOPC,
     AMD_SOPK,
     AMD_SOPP,
-    AMD_SEGMENT, /* s_getpc_b64 and two additions, which give the address of a data segment */
+    AMD_SEQUENCE, /* several scalar instructions that stay together */
     AMD_VOP,
     AMD_VOP3P,
     AMD_MIX,
@@ -162,7 +170,7 @@ enum {
     AMD_STRIDED = 1 << 4, /* the same, in steps of 64 elements */
 };
 
-enum { AMD_NO_ENCODING = 0xffff };
+enum { AMD_NO_ENCODING = 0xffff, AMD_WORD_BYTES = 4 };
 
 typedef struct amd_op {
     const char *name, *gfx10, *gfx9; /* the last two may be null: as on the later chip */
@@ -202,11 +210,17 @@ static inline bool hd_amd_is_valu(const hd_instr *I)
     return hd_amd_unit(I) >= AMD_UNIT_VALU && hd_amd_unit(I) <= AMD_UNIT_DOUBLE;
 }
 
-/* The bytes of a wait that `s_segment` has after its s_getpc_b64. In wave64, gfx11 needs one to
- * read an SGPR that may have served as a lane mask, and `insert-hazards` sees only the whole. */
-static inline unsigned hd_amd_segment_wait(const hd_func *f)
+/* Whether `s_segment` has a wait after its s_getpc_b64. In wave64, gfx11 needs one to read an SGPR
+ * that may have served as a lane mask, and `insert-hazards` sees only the whole. */
+static inline bool hd_amd_segment_waits(const hd_func *f)
 {
-    return hd_amd_is_gfx11(f) && f->target->wave_size == 64 ? 4 : 0;
+    return hd_amd_is_gfx11(f) && f->target->wave_size == 64;
+}
+
+/* Where one of its two literals lies, in bytes from the end of that s_getpc_b64. */
+static inline unsigned hd_amd_segment_literal(const hd_func *f, unsigned word)
+{
+    return AMD_WORD_BYTES * (hd_amd_segment_waits(f) + 1 + 2 * word);
 }
 
 /* The opcode for a lane mask, given the scalar _B32 one. */

@@ -42,7 +42,8 @@ void hd_amd_check_branches(const hd_func *f)
 {
     hd_foreach_block(f, B) {
         const hd_instr *I = B->last;
-        if (I && I->target && I->offset / 4 - 1 != (int16_t)(I->offset / 4 - 1))
+        if (I && I->target && I->op != AMD_S_FAR_BRANCH &&
+            I->offset / 4 - 1 != (int16_t)(I->offset / 4 - 1))
             hd_fail_at(f, I, "this branch cannot reach %d bytes", I->offset);
     }
 }
@@ -306,8 +307,8 @@ static void relocate_code(writer *w)
                 continue;
             /* Two literals, which count from the end of s_getpc. */
             const unsigned to = w->segments[hd_amd_mode(I, AMD_DATA)];
-            const uint64_t pc = (*f)->address + I->position + 4;
-            const int64_t low = 4 + (int64_t)hd_amd_segment_wait(*f), high = low + 8;
+            const uint64_t pc = (*f)->address + I->position + AMD_WORD_BYTES;
+            const int64_t low = hd_amd_segment_literal(*f, 0), high = hd_amd_segment_literal(*f, 1);
             add_reloc(w, in_text, pc + low, AMD_RELOC_DISTANCE_LOW, to, low);
             add_reloc(w, in_text, pc + high, AMD_RELOC_DISTANCE_HIGH, to, high);
         }

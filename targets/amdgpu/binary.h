@@ -105,7 +105,7 @@ amd_padding hd_amd_end_padding(const hd_target *target);
 /* Whether the module has this segment: data, or code that asks for its address. */
 bool hd_amd_has_segment(const hd_module *m, hd_segment_id id);
 
-/* Fails if one is out of reach, as it may be without `amd-chain-branches`. */
+/* Fails if one is out of reach, as it may be without `amd-far-branches`. */
 void hd_amd_check_branches(const hd_func *f);
 
 void hd_amd_write_text(FILE *out, hd_module *m);

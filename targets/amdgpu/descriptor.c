@@ -5,7 +5,7 @@ enum { USER_COUNT_SHIFT = 1, GROUP_ID_SHIFT = 7, LOCAL_ID_SHIFT = 11, KEEP_DENOR
 
 static void count_registers(const hd_func *f, amd_usage *usage, const hd_ref *refs, unsigned count)
 {
-    const unsigned sgpr_limit = hd_amd_is_gfx9(f) ? AMD_FLAT_SCRATCH_GFX9 : AMD_VCC;
+    const unsigned sgpr_limit = hd_amd_num_sgprs(f);
     for (const hd_ref *r = refs; r < refs + count; r++) {
         if (r->kind == HD_REG && r->file == HD_FILE_LANE && r->value < AMD_FIRST_AGPR)
             usage->vgprs = HD_MAX(usage->vgprs, r->value + r->size);

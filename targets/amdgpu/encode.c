@@ -303,36 +303,7 @@ static void encode_buffer(encoder *e)
         put_data(e, F_DATA0, 2);
 }
 
-/* s_getpc_b64 gives the address of the instruction after it. */
-static size_t encode_segment(const hd_func *f, const hd_instr *I, uint8_t *out)
-{
-    const uint64_t distance =
-        f->module->segments[hd_amd_mode(I, AMD_DATA)].address - (f->address + I->position + 4);
-    hd_instr part = {.op = AMD_S_GETPC_B64, .dst = I->dst, .num_dsts = 1};
-    size_t size = hd_amd_encode(f, &part, out);
-    if (hd_amd_segment_wait(f)) {
-        hd_ref fields = hd_imm(0xffff & ~AMD_SA_SDST);
-        part = (hd_instr){.op = AMD_S_WAITCNT_DEPCTR, .src = &fields, .num_srcs = 1};
-        size += hd_amd_encode(f, &part, out + size);
-    }
-
-    for (unsigned word = 0; word < 2; word++) {
-        hd_ref src[2] = {hd_amd_sgpr(I->dst[0].value + word, 1), hd_imm(distance >> 32 * word)};
-        src[1].swizzle = AMD_LITERAL;
-        part = (hd_instr){.op = word ? AMD_S_ADDC_U32 : AMD_S_ADD_U32,
-                          .dst = src,
-                          .src = src,
-                          .num_dsts = 1,
-                          .num_srcs = 2};
-        uint8_t code[HD_MAX_INSTR_BYTES];
-        const size_t length = hd_amd_encode(f, &part, code);
-        memcpy(out + size, code, length);
-        size += length;
-    }
-    return size;
-}
-
-size_t hd_amd_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES])
+static size_t encode_single(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES])
 {
     amd_copy copy;
     I = hd_amd_settled(f, I, &copy);
@@ -340,7 +311,6 @@ size_t hd_amd_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INS
     const amd_form form = hd_amd_mode(I, AMD_FORM);
 
     switch (e.row->format) {
-    case AMD_SEGMENT: return encode_segment(f, I, out);
     case AMD_VOP:
         (form == AMD_SHORT ? encode_short : form == AMD_LONG ? encode_long : encode_sdwa)(&e);
         break;
@@ -362,4 +332,24 @@ size_t hd_amd_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INS
     memcpy(out, &e.bits, sizeof e.bits);
     memcpy(out + e.layout->bytes, &e.literal, sizeof e.literal);
     return e.layout->bytes + (e.has_literal ? sizeof e.literal : 0);
+}
+
+static size_t encode_sequence(const hd_func *f, const hd_instr *I, uint8_t *out)
+{
+    amd_sequence sequence;
+    hd_amd_spell_out(f, I, &sequence);
+    size_t size = 0;
+    for (unsigned i = 0; i < sequence.count; i++) {
+        uint8_t code[HD_MAX_INSTR_BYTES];
+        const size_t length = encode_single(f, &sequence.parts[i].I, code);
+        memcpy(out + size, code, length);
+        size += length;
+    }
+    return size;
+}
+
+size_t hd_amd_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES])
+{
+    return hd_amd_op(I->op)->format == AMD_SEQUENCE ? encode_sequence(f, I, out)
+                                                    : encode_single(f, I, out);
 }

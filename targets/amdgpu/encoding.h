@@ -116,6 +116,17 @@ int hd_amd_dual_index(const hd_instr *I);
 /* A half as an instruction that shares I's operands. */
 hd_instr hd_amd_dual_half(const hd_instr *I, unsigned half);
 
+/* The instructions that an AMD_SEQUENCE stands for, without their implicit operands. */
+typedef struct amd_sequence {
+    struct amd_part {
+        hd_instr I;
+        hd_ref dst, src[2];
+    } parts[7];
+    unsigned count;
+} amd_sequence;
+
+void hd_amd_spell_out(const hd_func *f, const hd_instr *I, amd_sequence *sequence);
+
 /* ---- Reading other lanes ---- */
 
 /* The values of AMD_DPP_CONTROL from `first` to `last` have one name, and a number if `counts`. */
@@ -241,6 +252,9 @@ unsigned hd_amd_no_base(const hd_func *f, amd_format format, bool has_address);
 
 /* ---- s_waitcnt and s_waitcnt_depctr ---- */
 
+/* The operand with which either waits for nothing. */
+enum { AMD_NO_WAITS = 0xffff };
+
 /* How many operations may stay outstanding. A counter's largest value, or more, is no wait. */
 typedef struct amd_wait {
     unsigned vm, exp, lgkm;
@@ -269,7 +283,9 @@ size_t hd_amd_decode(hd_builder *b, const uint8_t *bytes, size_t size);
 void hd_amd_print(FILE *out, const hd_func *f, const hd_instr *I);
 void hd_amd_parse(hd_builder *b, const char *line);
 
-void hd_amd_print_label(FILE *out, const hd_block *B);
+/* Labels hold the function's place in its module, which hd_amd_print has to search for. */
+void hd_amd_print_in(FILE *out, const hd_func *f, uint32_t function, const hd_instr *I);
+void hd_amd_print_label(FILE *out, uint32_t function, const hd_block *B);
 
 /* The labels of the data segments in assembly text. */
 extern const char *const hd_amd_segment_labels[HD_NUM_SEGMENTS];

@@ -455,7 +455,7 @@ static bool find_mnemonic(parser *p, const char *mnemonic)
             if (is_cmpx)
                 p->dst[I->num_dsts - 1] = hd_amd_exec(f);
             if (strcasecmp(hd_amd_mnemonic(f, I, buffer), mnemonic) == 0)
-                return row->format != AMD_SEGMENT && row->format != AMD_VOPD;
+                return row->format != AMD_SEQUENCE && row->format != AMD_VOPD;
         }
     }
     return false;

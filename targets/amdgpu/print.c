@@ -17,6 +17,7 @@ const char *const hd_amd_skip_names[8] = {"SAME", "NEXT", "SKIP_1", "SKIP_2", "S
 typedef struct printer {
     FILE *out;
     const hd_func *f;
+    uint32_t function; /* its place in the module */
     const hd_instr *I;
     const amd_op *row;
     const char *separator;
@@ -29,12 +30,9 @@ static const char *name_on_chip(const hd_func *f, const amd_op *row)
     return !hd_amd_is_gfx11(f) && row->gfx10 ? row->gfx10 : row->name;
 }
 
-void hd_amd_print_label(FILE *out, const hd_block *B)
+void hd_amd_print_label(FILE *out, uint32_t function, const hd_block *B)
 {
-    uint32_t index = 0;
-    while (index < B->func->module->funcs.count && B->func->module->funcs.at[index] != B->func)
-        index++;
-    fprintf(out, ".LBB%u_%u", index, B->index);
+    fprintf(out, ".LBB%u_%u", function, B->index);
 }
 
 const char *hd_amd_mnemonic(const hd_func *f, const hd_instr *I, char buffer[AMD_MAX_MNEMONIC])
@@ -304,7 +302,7 @@ static void print_alu(printer *p)
     if (hd_is(p->f, I, HD_IS_BRANCH)) {
         next_operand(p);
         if (I->target)
-            hd_amd_print_label(p->out, I->target);
+            hd_amd_print_label(p->out, p->function, I->target);
         else
             fprintf(p->out, "%u", (uint16_t)(I->offset / 4 - 1));
     }
@@ -320,33 +318,62 @@ static void print_alu(printer *p)
         print_dpp(p);
 }
 
+/* For a half of a pair, or a part of a sequence. */
+static printer printer_for(const printer *whole, const hd_instr *part)
+{
+    return (printer){whole->out, whole->f, whole->function, part, hd_amd_op(part->op), " "};
+}
+
 static void print_dual(const printer *whole)
 {
     for (unsigned half = 0; half < 2; half++) {
         hd_instr part = hd_amd_dual_half(whole->I, half);
-        printer p = {whole->out, whole->f, &part, hd_amd_op(part.op), " "};
+        printer p = printer_for(whole, &part);
         fprintf(p.out, "%sv_dual_%s", half ? " :: " : "", p.row->name + strlen("v_"));
         part.num_srcs -= part.op == AMD_V_CNDMASK_B32;
         print_operands(&p);
     }
 }
 
-static void print_segment(const printer *p)
+static void print_pc_label(const printer *p)
 {
-    const unsigned first = p->I->dst[0].value;
-    const char *label = hd_amd_segment_labels[hd_amd_mode(p->I, AMD_DATA)];
-    fputs("s_getpc_b64 ", p->out);
-    print_register(p, p->I->dst[0]);
-    if (hd_amd_segment_wait(p->f))
-        fprintf(p->out, "\n\ts_waitcnt_depctr 0x%x", 0xffff & ~AMD_SA_SDST);
-    for (unsigned word = 0; word < 2; word++) {
-        fputs(word ? "\n\ts_addc_u32 " : "\n\ts_add_u32 ", p->out);
-        for (unsigned twice = 0; twice < 2; twice++) {
-            print_register(p, hd_amd_sgpr(first + word, 1));
-            fputs(", ", p->out);
+    fprintf(p->out, ".Lpost_getpc%u_%u", p->function, p->I->block->index);
+}
+
+/* A word of the distance that a sequence adds to the program counter, for the assembler to find. */
+static void print_distance(const printer *p, unsigned word)
+{
+    if (p->I->op == AMD_S_SEGMENT) {
+        fprintf(p->out, "%s@rel32@%s+%u", hd_amd_segment_labels[hd_amd_mode(p->I, AMD_DATA)],
+                word ? "hi" : "lo", hd_amd_segment_literal(p->f, word));
+        return;
+    }
+    fputc('(', p->out);
+    hd_amd_print_label(p->out, p->function, p->I->target);
+    fputc('-', p->out);
+    print_pc_label(p);
+    fputs(word ? ")>>32" : ")&4294967295", p->out);
+}
+
+static void print_sequence(const printer *whole)
+{
+    amd_sequence sequence;
+    hd_amd_spell_out(whole->f, whole->I, &sequence);
+    for (unsigned i = 0; i < sequence.count; i++) {
+        hd_instr *part = &sequence.parts[i].I;
+        const bool adds_distance = part->op == AMD_S_ADD_U32 || part->op == AMD_S_ADDC_U32;
+        printer p = printer_for(whole, part);
+        fputs(i ? "\n\t" : "", p.out);
+        part->num_srcs -= adds_distance;
+        print_alu(&p);
+        if (adds_distance) {
+            next_operand(&p);
+            print_distance(whole, part->op == AMD_S_ADDC_U32);
+        } else if (part->op == AMD_S_GETPC_B64 && whole->I->target) {
+            fputc('\n', p.out);
+            print_pc_label(whole);
+            fputc(':', p.out);
         }
-        fprintf(p->out, "%s@rel32@%s+%u", label, word ? "hi" : "lo",
-                4 + 8 * word + hd_amd_segment_wait(p->f));
     }
 }
 
@@ -402,18 +429,26 @@ static void print_memory(printer *p)
         fputs(has_scopes ? " sc1" : " dlc", p->out);
 }
 
-void hd_amd_print(FILE *out, const hd_func *f, const hd_instr *I)
+void hd_amd_print_in(FILE *out, const hd_func *f, uint32_t function, const hd_instr *I)
 {
     amd_copy copy;
     I = hd_amd_settled(f, I, &copy);
-    printer p = {out, f, I, hd_amd_op(I->op), " "};
+    printer p = {out, f, function, I, hd_amd_op(I->op), " "};
 
-    if (p.row->format == AMD_SEGMENT)
-        print_segment(&p);
+    if (p.row->format == AMD_SEQUENCE)
+        print_sequence(&p);
     else if (p.row->format == AMD_VOPD)
         print_dual(&p);
     else if (p.row->format >= AMD_SMEM)
         print_memory(&p);
     else
         print_alu(&p);
+}
+
+void hd_amd_print(FILE *out, const hd_func *f, const hd_instr *I)
+{
+    uint32_t function = 0;
+    while (I->target && function < f->module->funcs.count && f->module->funcs.at[function] != f)
+        function++;
+    hd_amd_print_in(out, f, function, I);
 }

@@ -140,6 +140,15 @@ static void select_copy(const hd_func *f, hd_instr *I)
     }
 }
 
+/* gfx11 may run a kernel as privileged, and then takes s_trap for a no-op. */
+static void select_trap(hd_builder *b)
+{
+    enum { ABORT_TRAP = 2 };
+    hd_amd_emit(b, AMD_S_TRAP, hd_none(), hd_imm(ABORT_TRAP));
+    if (hd_amd_has(b->f, AMD_S_ABORT))
+        hd_amd_emit_n(b, AMD_S_ABORT, hd_none(), HD_NO_REFS);
+}
+
 static bool replace(hd_selector *shared, hd_instr *I)
 {
     amd_selector *sel = shared->state;
@@ -152,7 +161,7 @@ static bool replace(hd_selector *shared, hd_instr *I)
     case HD_OP_CMP: hd_amd_select_boolean(sel, I); break;
     case HD_OP_FENCE: hd_amd_select_fence(sel, I); break;
     case HD_OP_BARRIER: hd_amd_emit_n(b, AMD_S_BARRIER, hd_none(), HD_NO_REFS); break;
-    case HD_OP_TRAP: hd_amd_emit(b, AMD_S_TRAP, hd_none(), hd_imm(2)); break;
+    case HD_OP_TRAP: select_trap(b); break;
     case HD_OP_BALLOT:
     case HD_OP_READ_FIRST:
     case HD_OP_SHUFFLE: hd_amd_select_lanes(sel, I); break;

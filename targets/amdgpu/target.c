@@ -32,7 +32,7 @@ static const hd_field abi_fields[] = {
 
 static const char *const after_allocate[] = {"amd-tidy-exec",      "amd-fill-slots", "amd-branches",
                                              "amd-set-up-scratch", "amd-pair-valu",  NULL};
-static const char *const after_hazards[] = {"amd-add-hints", "amd-chain-branches", NULL};
+static const char *const after_hazards[] = {"amd-add-hints", "amd-far-branches", NULL};
 
 #define CHIP(id, chip_name, text, number, lanes, wider)                                            \
     static const hd_target id = {                                                                  \

@@ -23,7 +23,7 @@ static void declare(FILE *out, const char *symbol, const char *type)
     fprintf(out, "\t.globl %s\n\t.protected %s\n\t.type %s,@%s\n", symbol, symbol, symbol, type);
 }
 
-static void print_code(FILE *out, hd_func *f)
+static void print_code(FILE *out, hd_func *f, uint32_t index)
 {
     bool *is_named = hd_new(&f->scratch, bool, f->blocks.count);
     hd_foreach_block(f, B) {
@@ -32,12 +32,12 @@ static void print_code(FILE *out, hd_func *f)
     }
     hd_foreach_block(f, B) {
         if (is_named[B->index]) {
-            hd_amd_print_label(out, B);
+            hd_amd_print_label(out, index, B);
             fputs(":\n", out);
         }
         hd_foreach_in_block(B, I) {
             fputc('\t', out);
-            hd_amd_print(out, f, I);
+            hd_amd_print_in(out, f, index, I);
             fputc('\n', out);
         }
     }
@@ -52,7 +52,7 @@ static void print_function(FILE *out, hd_func *f, uint32_t index)
     fputs("\n\t.text\n", out);
     declare(out, symbol, "function");
     fprintf(out, "\t.p2align %d\n%s:\n", __builtin_ctz(AMD_CODE_ALIGN), symbol);
-    print_code(out, f);
+    print_code(out, f, index);
     fprintf(out, ".Lend%u:\n\t.size %s, .Lend%u - %s\n", index, symbol, index, symbol);
     if (!hd_amd_is_kernel(f))
         return;

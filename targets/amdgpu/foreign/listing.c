@@ -187,11 +187,12 @@ static void read_disassembler_line(reader *r, char *start, char *end)
 
 /* ---- Control flow ---- */
 
+enum { LONGEST_JUMP = 8 }; /* in instructions */
+
 /* s_getpc, an addition of a label's distance, and s_setpc are a long jump. Null if I ends none. */
 static const char *long_jump_label(const hd_instr *I, size_t *length)
 {
-    enum { LONGEST = 8 };
-    for (unsigned i = 0; i < LONGEST && I->prev; i++) {
+    for (unsigned i = 0; i < LONGEST_JUMP && I->prev; i++) {
         I = I->prev;
         const char *text = hd_amd_foreign(I)->text, *end = strstr(text, "-.Lpost_getpc");
         if (hd_amd_starts_with(text, "s_add") && end) {
@@ -201,6 +202,50 @@ static const char *long_jump_label(const hd_instr *I, size_t *length)
         }
     }
     return NULL;
+}
+
+/* The same in a binary, which has the distance as a number. Until it is linked, a call has zero. */
+static bool find_long_jump(const hd_instr *I, int64_t *target)
+{
+    const char *pair = strstr(hd_amd_foreign(I)->text, " s[");
+    const hd_instr *add = NULL;
+    const hd_instr *earlier = I->prev;
+    for (unsigned i = 0; pair && earlier && i < LONGEST_JUMP; i++, earlier = earlier->prev) {
+        const char *text = hd_amd_foreign(earlier)->text;
+        if (hd_amd_starts_with(text, "s_add_u32 ") || hd_amd_starts_with(text, "s_add_co_u32 "))
+            add = earlier;
+        if (!hd_amd_starts_with(text, "s_getpc_b64 "))
+            continue;
+        if (!add || strcmp(strchr(text, ' '), pair) != 0)
+            return false;
+        const int32_t distance = (int32_t)strtoll(strrchr(hd_amd_foreign(add)->text, ' '), NULL, 0);
+        *target = (int64_t)earlier->position + AMD_WORD_BYTES + distance;
+        return distance != 0;
+    }
+    return false;
+}
+
+static void make_jump(hd_instr *I)
+{
+    I->op = FOREIGN_JUMP;
+    I->mode |= AMD_IS_BRANCH;
+}
+
+/* One that leaves its function is a call. */
+static void resolve_long_jumps(reader *r)
+{
+    for (uint32_t i = 0; i < r->symbols.count; i++) {
+        const hd_instr *end = i + 1 < r->symbols.count ? r->symbols.at[i + 1] : NULL;
+        const int64_t first = r->symbols.at[i]->position, limit = end ? end->position : r->position;
+        for (hd_instr *I = r->symbols.at[i]; I != end; I = I->next) {
+            int64_t target;
+            if (I->op == FOREIGN_STOP && I->mode & AMD_IS_CALL && find_long_jump(I, &target) &&
+                target > first && target < limit) {
+                I->offset = (int32_t)(target - I->position);
+                make_jump(I);
+            }
+        }
+    }
 }
 
 /* Returns false if the branch is by number and sizes are not known. */
@@ -214,8 +259,7 @@ static bool resolve_branch(reader *r, hd_instr *I)
         name = I->mode & AMD_IS_CALL ? long_jump_label(I, &length) : NULL;
         if (!name)
             return true;
-        I->op = FOREIGN_JUMP;
-        I->mode |= AMD_IS_BRANCH;
+        make_jump(I);
     }
     if (r->file->is_binary || isdigit((unsigned char)*name) || *name == '-') {
         const int16_t words =
@@ -307,6 +351,8 @@ hd_func *hd_amd_read_listing(foreign_file *file, char *listing)
             return NULL;
         }
     }
+    if (file->is_binary)
+        resolve_long_jumps(&r);
     hd_find_blocks(f);
     check_data(f);
     if (hd_amd_is_on(f, ON_90A))
