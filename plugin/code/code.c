@@ -49,6 +49,17 @@ void hd_encode_func(hd_func *f, hd_bytes *out)
         resolve_labels(f, block_starts, out->at + start);
 }
 
+hd_instr *hd_emit_draft(hd_builder *b, const hd_instr *draft)
+{
+    hd_instr *I = hd_build(b, draft->op, draft->dst, draft->num_dsts, draft->src, draft->num_srcs);
+    I->mode = draft->mode;
+    I->control = draft->control;
+    I->offset = draft->offset;
+    I->flags |= draft->flags;
+    I->space = draft->space;
+    return I;
+}
+
 void hd_decode_func(hd_func *f, const uint8_t *bytes, size_t size)
 {
     hd_builder b = hd_at_end(hd_new_block(f, NULL));

@@ -72,7 +72,7 @@ static void write_kernel(FILE *out, const hd_func *f)
     write_keys(out, hd_flat_kernel_keys, kernel);
     fputs("\n" FLAT_MARK "abi", out);
     for (const hd_field *field = f->target->abi_fields; field && field->name; field++) {
-        uint64_t value = kernel->abi >> field->shift & hd_low_mask(field->width);
+        uint64_t value = hd_field_value(field, kernel->abi);
         if (field->values && field->values[value])
             fprintf(out, " %s=%s", field->name, field->values[value]);
         else if (value)

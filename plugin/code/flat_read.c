@@ -154,10 +154,8 @@ static void read_abi(reader *r)
 {
     for (char *word; (word = next_word(r));) {
         const char *value = cut_value(r, word);
-        const hd_field *field = r->m->target->abi_fields;
-        while (field && field->name && strcmp(field->name, word) != 0)
-            field++;
-        if (!field || !field->name)
+        const hd_field *field = hd_find_field(r->m->target->abi_fields, word, strlen(word));
+        if (!field)
             fail(r, "unknown key '%.40s'", word);
 
         uint64_t n = 0, max = hd_low_mask(field->width);

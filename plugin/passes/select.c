@@ -1,4 +1,4 @@
-/* The driver of instruction selection, and the patterns that all targets want; see heddle/select.h.
+/* The driver of instruction selection, and what it offers the targets; see heddle/select.h.
  * Two sweeps, and one more for each step that a loop's values take out of the uniform files. */
 #include "heddle/select.h"
 
@@ -79,6 +79,8 @@ static void replace_instr(hd_selector *sel, hd_instr *I, refs *old_srcs)
 
     sel->b = hd_before(I);
     I->position = EMITTED;
+    if (I->op == HD_OP_LANE_COPY)
+        I->op = HD_OP_MOV;
     if (is_dead(sel, I) || sel->replace(sel, I))
         hd_remove(I);
     else if (I->op < HD_OP_TARGET && !hd_is(B->func, I, HD_IS_PSEUDO))
@@ -113,7 +115,8 @@ void hd_select_func(hd_func *f, hd_selector *sel)
         if (I->op == HD_OP_BRANCH && hd_is_divergent_in(sel->uniformity, I->src[0], I->block))
             I->flags |= HD_DIVERGES;
     }
-    place_values(f, sel);
+    if (sel->place)
+        place_values(f, sel);
 
     f->stage = HD_SELECTED;
     refs old_srcs = {0};
@@ -146,7 +149,7 @@ static bool select_instructions(hd_func *f)
 HD_PASS("select", select_instructions, .summary = "choose the target's instructions and files",
         .stages = HD_AT_GENERIC, .required = true, .needs_target = true);
 
-/* ---- Patterns ---- */
+/* ---- For the targets ---- */
 
 hd_instr *hd_foldable(const hd_selector *sel, hd_ref r, unsigned op)
 {
@@ -155,14 +158,14 @@ hd_instr *hd_foldable(const hd_selector *sel, hd_ref r, unsigned op)
     return alone && def->block == sel->b.block && !hd_has_mods(r) ? def : NULL;
 }
 
-hd_ref hd_fold_float_mods(const hd_func *f, hd_ref r, hd_type type)
+hd_ref hd_preload(hd_func *f, hd_ref reg, hd_ref *known)
 {
-    for (const hd_instr *def; (def = hd_def(f, r)) && def->type == type;) {
-        if (def->op != HD_OP_FNEG && def->op != HD_OP_FABS)
-            break;
-        r = hd_apply_mods(def->op == HD_OP_FNEG ? hd_neg(def->src[0]) : hd_abs(def->src[0]), r);
+    if (known->kind == HD_NONE) {
+        hd_builder b = hd_at_start(f->blocks.at[0]);
+        *known = hd_new_value(f, reg.file, reg.size);
+        hd_build(&b, HD_OP_PRELOAD, known, 1, &reg, 1);
     }
-    return r;
+    return *known;
 }
 
 static bool may_copy(hd_ref r, hd_file file)
@@ -209,62 +212,6 @@ hd_instr *hd_legalize(hd_instr *I, hd_file file)
         }
     }
     hd_fail_at(f, I, "no copies make this instruction legal on %s", f->target->name);
-}
-
-hd_address hd_match_address(hd_builder *b, const hd_instr *I, int32_t min, int32_t max)
-{
-    unsigned bits = 32 * I->src[0].size;
-    hd_address best = {hd_none()};
-    hd_ref base = I->src[0];
-    for (int64_t offset = I->offset;;) {
-        if (base.kind == HD_IMM && bits == 32) {
-            uint32_t whole = base.value + offset;
-            return whole <= (uint32_t)max ? (hd_address){hd_imm(0), (int32_t)whole}
-                                          : (hd_address){hd_imm(whole), 0};
-        }
-        if (min <= offset && offset <= max)
-            best = (hd_address){base, (int32_t)offset};
-        const hd_instr *add = hd_def_if(b->f, base, HD_OP_ADD);
-        uint64_t constant;
-        if (!add || !hd_constant(b->f, add->src[1], &constant))
-            break;
-        base = add->src[0];
-        offset = hd_sign_extend(offset + constant, bits);
-    }
-    if (best.base.kind != HD_NONE)
-        return best;
-
-    base = I->src[0];
-    hd_ref words[] = {hd_imm(I->offset), hd_imm(I->offset < 0 ? -1 : 0)};
-    hd_ref offset = bits == 64 ? hd_collect(b, base.file, words, 2) : words[0];
-    hd_ref sum = hd_new_value(b->f, base.file, base.size);
-    hd_build(b, HD_OP_ADD, &sum, 1, HD_REFS(base, offset))->type = bits == 64 ? HD_I64 : HD_I32;
-    return (hd_address){sum, 0};
-}
-
-static const hd_instr *as_pair(const hd_func *f, hd_ref r)
-{
-    const hd_instr *def = hd_def_if(f, r, HD_OP_COLLECT);
-    return def && r.size == 2 && def->num_srcs == 2 ? def : NULL;
-}
-
-bool hd_match_zext(const hd_func *f, hd_ref r, hd_ref *word)
-{
-    const hd_instr *pair = as_pair(f, r);
-    if (!pair || !hd_is_imm(pair->src[1], 0))
-        return false;
-    *word = pair->src[0];
-    return true;
-}
-
-bool hd_match_sext(const hd_func *f, hd_ref r, hd_ref *word)
-{
-    const hd_instr *pair = as_pair(f, r);
-    const hd_instr *sign = pair ? hd_def_if(f, pair->src[1], HD_OP_ASHR) : NULL;
-    if (!sign || !hd_is_imm(sign->src[1], 31) || !hd_same(sign->src[0], pair->src[0]))
-        return false;
-    *word = pair->src[0];
-    return true;
 }
 
 void hd_copy_access(hd_instr *to, const hd_instr *from)

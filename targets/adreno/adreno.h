@@ -142,16 +142,6 @@ enum {
 #define IR3_ORDERS_LOCAL 53, 1
 #define IR3_ORDERS_GLOBAL 54, 1
 
-static inline uint32_t hd_ir3_get(uint64_t bits, unsigned shift, unsigned width)
-{
-    return bits >> shift & hd_low_mask(width);
-}
-
-static inline uint64_t hd_ir3_put(uint64_t value, unsigned shift, unsigned width)
-{
-    return (value & hd_low_mask(width)) << shift;
-}
-
 /* `control`. */
 enum { IR3_SS = 1 << 0, IR3_SY = 1 << 1, IR3_JP = 1 << 2 };
 #define IR3_NOPS 3, 2
@@ -273,14 +263,14 @@ static inline hd_ref *hd_ir3_operand(const hd_instr *I, unsigned i)
 static inline unsigned hd_ir3_repeats(const hd_instr *I)
 {
     if (I->op == IR3_NOP)
-        return hd_ir3_get(I->mode, IR3_IDLE_REPEAT);
-    return hd_ir3_get(I->mode, IR3_REPEAT);
+        return hd_get_bits(I->mode, IR3_IDLE_REPEAT);
+    return hd_get_bits(I->mode, IR3_REPEAT);
 }
 
 /* How many elements a load or store moves. */
 static inline unsigned hd_ir3_count(const hd_instr *I)
 {
-    return hd_ir3_get(I->mode, IR3_LONG_COUNT);
+    return hd_get_bits(I->mode, IR3_LONG_COUNT);
 }
 
 /* An operand's registers, given the bits of its instruction and whether it steps with repeats. */
@@ -328,12 +318,12 @@ enum {
 
 static inline uint64_t hd_ir3_conversion(hd_ir3_type from, hd_ir3_type to)
 {
-    return hd_ir3_put(from, IR3_FROM) | hd_ir3_put(to, IR3_TO);
+    return hd_put_bits(from, IR3_FROM) | hd_put_bits(to, IR3_TO);
 }
 
 static inline uint64_t hd_ir3_transfer(hd_ir3_type type, unsigned count)
 {
-    return hd_ir3_put(type, IR3_TYPE) | hd_ir3_put(count, IR3_COUNT);
+    return hd_put_bits(type, IR3_TYPE) | hd_put_bits(count, IR3_COUNT);
 }
 
 /* The slot of `kernel.constants`, which follow the parameters. */
@@ -383,7 +373,6 @@ typedef struct hd_ir3_draft {
 
 /* Null if the generation lacks the opcode. The operands are still HD_NONE. */
 hd_instr *hd_ir3_start_draft(hd_ir3_draft *draft, const hd_func *f, unsigned op);
-hd_instr *hd_ir3_append_draft(hd_builder *b, const hd_ir3_draft *draft);
 
 uint64_t hd_ir3_encode_word(const hd_instr *I);
 bool hd_ir3_decode_word(const hd_func *f, uint64_t word, hd_ir3_draft *draft);

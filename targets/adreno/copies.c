@@ -6,8 +6,7 @@
 hd_instr *hd_ir3_build_n(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst, const hd_ref *srcs,
                          size_t count)
 {
-    hd_instr *I = hd_build(b, op, &dst, dst.kind != HD_NONE, srcs, count);
-    I->mode = mode;
+    hd_instr *I = hd_build_target(b, op, mode, dst, srcs, count);
     I->space = hd_ir3_row(op)->format->space;
     return I;
 }
@@ -39,8 +38,7 @@ static void access_home(hd_builder *b, unsigned op, hd_ref reg, const hd_home *h
     hd_ir3_move(b, scratch(), hd_imm(home->offset & ~IR3_MAX_OFFSET));
     hd_instr *I = op == IR3_LDP ? hd_ir3_build(b, op, mode, reg, scratch())
                                 : hd_ir3_build(b, op, mode, hd_none(), reg, scratch());
-    I->offset = (int32_t)(home->offset & IR3_MAX_OFFSET);
-    I->bytes = I->align = 4;
+    hd_access_home(I, home->offset & IR3_MAX_OFFSET);
 }
 
 static void spill(hd_builder *b, hd_ref reg, const hd_home *home)

@@ -84,8 +84,7 @@ static hd_ref decode_operand(const reading *r, hd_ir3_place place)
     switch (place.codec) {
     case IR3_IN_BYTE: return hd_imm(bits & 0xff);
     case IR3_IN_REG_OR_IMM: return flagged ? hd_imm(bits & 0xff) : x;
-    case IR3_IN_REG_OR_CONST:
-        return flagged ? (hd_ref){.kind = HD_SLOT, .value = bits & 0xff, .size = 2} : x;
+    case IR3_IN_REG_OR_CONST: return flagged ? hd_slot(bits & 0xff, 2) : x;
     case IR3_IN_MOVE_DST: return flagged ? relative(r, HD_REG, bits & 0xff) : x;
     case IR3_IN_MOVE_SRC:
         if (bit(r->word, 54))
@@ -108,7 +107,7 @@ hd_ir3_extent hd_ir3_extent_of(const hd_instr *I, uint64_t word, hd_ir3_shape sh
 {
     const hd_ir3_format *format = hd_ir3_row(I->op)->format;
     bool half_sources = format->full_bit ? !bit(word, format->full_bit) : format->is_half;
-    hd_ir3_type type = hd_ir3_get(word, IR3_TYPE);
+    hd_ir3_type type = hd_get_bits(word, IR3_TYPE);
     unsigned atomic_words = I->op == IR3_ATOMIC_G && type == IR3_U64 ? 2 : 1;
     hd_ir3_extent r = {false, steps ? hd_ir3_repeats(I) + 1 : 1};
 
@@ -117,8 +116,8 @@ hd_ir3_extent hd_ir3_extent_of(const hd_instr *I, uint64_t word, hd_ir3_shape sh
     case IR3_AS_PAIR: r.count = 2; break;
     case IR3_AS_ALU_SRC: r.half = half_sources; break;
     case IR3_AS_ALU_DST: r.half = half_sources != bit(word, IR3_OTHER_SIZE_BIT); break;
-    case IR3_AS_FROM: r.half = hd_ir3_type_is_half(hd_ir3_get(word, IR3_FROM)); break;
-    case IR3_AS_TO: r.half = hd_ir3_type_is_half(hd_ir3_get(word, IR3_TO)); break;
+    case IR3_AS_FROM: r.half = hd_ir3_type_is_half(hd_get_bits(word, IR3_FROM)); break;
+    case IR3_AS_TO: r.half = hd_ir3_type_is_half(hd_get_bits(word, IR3_TO)); break;
     case IR3_AS_DATA:
     case IR3_AS_BARE_DATA:
         r.count = HD_MAX(1, HD_MIN(hd_ir3_count(I), HD_MAX_SIZE));
@@ -126,7 +125,7 @@ hd_ir3_extent hd_ir3_extent_of(const hd_instr *I, uint64_t word, hd_ir3_shape sh
     case IR3_AS_ELEMENT: r.half = hd_ir3_type_is_half(type); break;
     case IR3_AS_OLD: r.count = atomic_words; break;
     case IR3_AS_NEW:
-        r.count = atomic_words << (hd_ir3_get(word, IR3_OPERATION) == IR3_ATOMIC_CMPXCHG);
+        r.count = atomic_words << (hd_get_bits(word, IR3_OPERATION) == IR3_ATOMIC_CMPXCHG);
         break;
     }
     return r;
@@ -138,7 +137,7 @@ static void decode_operands(hd_instr *I, uint64_t word)
     bool is_relative = false;
     hd_ir3_foreach_place(format, i) {
         hd_ir3_place place = format->places[i];
-        bool steps = bit(word, place.steps) && !(hd_ir3_get(I->control, IR3_NOPS) && i < 3);
+        bool steps = bit(word, place.steps) && !(hd_get_bits(I->control, IR3_NOPS) && i < 3);
         hd_ir3_extent extent = hd_ir3_extent_of(I, word, place.shape, steps || i < I->num_dsts);
         reading r = {I, word, extent.half, extent.count};
         hd_ref *operand = hd_ir3_operand(I, i);
@@ -158,7 +157,7 @@ static uint32_t decode_control(const hd_instr *I, uint64_t word)
         control |= IR3_SS;
     if ((category == IR3_ALU2 || category == IR3_ALU3) && !hd_ir3_repeats(I)) {
         unsigned nops = bit(word, 43) | bit(word, category == IR3_ALU2 ? 51 : 15) << 1;
-        control |= hd_ir3_put(nops, IR3_NOPS);
+        control |= hd_put_bits(nops, IR3_NOPS);
     }
     return control;
 }
@@ -167,17 +166,17 @@ static bool decode_as(hd_instr *I, uint64_t word)
 {
     const hd_ir3_format *format = hd_ir3_row(I->op)->format;
     for (const hd_field *field = format->fields; field->name; field++) {
-        uint32_t value = hd_ir3_get(word, field->shift, field->width);
+        uint32_t value = hd_get_bits(word, field->shift, field->width);
         if (field->values && !field->values[value])
             return false;
-        I->mode |= hd_ir3_put(value, field->shift, field->width);
+        I->mode |= hd_put_bits(value, field->shift, field->width);
     }
-    if (I->op == IR3_MOV && hd_ir3_get(word, IR3_FROM) != hd_ir3_get(word, IR3_TO))
+    if (I->op == IR3_MOV && hd_get_bits(word, IR3_FROM) != hd_get_bits(word, IR3_TO))
         return false;
 
     struct hd_ir3_offset at = format->offset;
-    uint64_t offset = hd_ir3_get(word, at.shift, at.width) |
-                      (uint64_t)hd_ir3_get(word, at.high_shift, at.high_width) << at.width;
+    uint64_t offset = hd_get_bits(word, at.shift, at.width) |
+                      (uint64_t)hd_get_bits(word, at.high_shift, at.high_width) << at.width;
     if (at.is_signed)
         offset = hd_sign_extend(offset, at.width + at.high_width);
     I->offset = (int32_t)(offset << at.unit_log2);
@@ -191,23 +190,12 @@ hd_instr *hd_ir3_start_draft(hd_ir3_draft *draft, const hd_func *f, unsigned op)
     const hd_ir3_format *format = hd_ir3_row(op)->format;
     if (!format->syntax || (format->chip && format->chip != f->target->chip))
         return NULL;
-    *draft = (hd_ir3_draft){{.op = op, .num_dsts = format->num_dsts}};
+    *draft = (hd_ir3_draft){{.op = op, .num_dsts = format->num_dsts, .space = format->space}};
     hd_ir3_foreach_place(format, i)
         draft->I.num_srcs += i >= format->num_dsts;
     draft->I.dst = draft->operands;
     draft->I.src = draft->operands + format->num_dsts;
     return &draft->I;
-}
-
-hd_instr *hd_ir3_append_draft(hd_builder *b, const hd_ir3_draft *draft)
-{
-    const hd_instr *from = &draft->I;
-    hd_instr *I = hd_build(b, from->op, from->dst, from->num_dsts, from->src, from->num_srcs);
-    I->mode = from->mode;
-    I->control = from->control;
-    I->offset = from->offset;
-    I->space = hd_ir3_row(I->op)->format->space;
-    return I;
 }
 
 bool hd_ir3_decode_word(const hd_func *f, uint64_t word, hd_ir3_draft *draft)
@@ -216,7 +204,7 @@ bool hd_ir3_decode_word(const hd_func *f, uint64_t word, hd_ir3_draft *draft)
         const hd_ir3_op *row = hd_ir3_row(op);
         /* Categories 2 and 4 are many rows, told apart by one field. */
         bool by_field = row->category == IR3_ALU2 || row->category == IR3_SFU;
-        uint64_t known = row->bits | hd_ir3_put(7, 61, 3) | hd_ir3_put(-by_field, 53, 6);
+        uint64_t known = row->bits | hd_put_bits(7, 61, 3) | hd_put_bits(-by_field, 53, 6);
         if ((word & known) == row->bits && hd_ir3_start_draft(draft, f, op) &&
             decode_as(&draft->I, word))
             return true;
@@ -233,6 +221,6 @@ size_t hd_ir3_decode(hd_builder *b, const uint8_t *bytes, size_t size)
     memcpy(&word, bytes, sizeof word);
     if (!hd_ir3_decode_word(b->f, word, &draft))
         return 0;
-    hd_ir3_append_draft(b, &draft);
+    hd_emit_draft(b, &draft.I);
     return sizeof word;
 }

@@ -36,10 +36,10 @@ int hd_ir3_encoded_float(const hd_instr *I, hd_ref immediate)
 static uint64_t encode_named(hd_ref r)
 {
     if (r.swizzle & IR3_RELATIVE)
-        return hd_ir3_put(r.value, 0, 10) | flag(r.kind == HD_SLOT, 10) | 1 << RELATIVE_BIT;
+        return hd_put_bits(r.value, 0, 10) | flag(r.kind == HD_SLOT, 10) | 1 << RELATIVE_BIT;
     if (r.kind == HD_REG)
-        return hd_ir3_put(hd_ir3_number(r), 0, 8) | flag(r.swizzle & IR3_LAST, LAST_BIT);
-    return hd_ir3_put(r.value, 0, r.kind == HD_IMM ? 12 : 11) | 1 << CONST_BIT;
+        return hd_put_bits(hd_ir3_number(r), 0, 8) | flag(r.swizzle & IR3_LAST, LAST_BIT);
+    return hd_put_bits(r.value, 0, r.kind == HD_IMM ? 12 : 11) | 1 << CONST_BIT;
 }
 
 static uint64_t encode_alu_source(const hd_instr *I, hd_ref r)
@@ -50,7 +50,7 @@ static uint64_t encode_alu_source(const hd_instr *I, hd_ref r)
     bits |= 1 << IMMEDIATE_BIT;
     int place = hd_ir3_encoded_float(I, r);
     if (place < 0)
-        return bits | hd_ir3_put(r.value, 0, 11);
+        return bits | hd_put_bits(r.value, 0, 11);
     return bits | place | flag(hd_ir3_is_half(r), 10) | 1 << RELATIVE_BIT;
 }
 
@@ -59,7 +59,7 @@ static uint64_t encode_moved(hd_ref r)
     if (r.kind == HD_IMM)
         return r.value | flag(true, 54);
     if (r.kind == HD_SLOT && !(r.swizzle & IR3_RELATIVE))
-        return hd_ir3_put(r.value, 0, 11) | flag(true, 53);
+        return hd_put_bits(r.value, 0, 11) | flag(true, 53);
     return encode_named(r);
 }
 
@@ -90,7 +90,7 @@ static uint64_t encode_control(const hd_instr *I)
     uint64_t word = flag(I->control & IR3_JP, 59) | flag(I->control & IR3_SY, 60);
     if (category != IR3_TEXTURE && category != IR3_MEMORY)
         word |= flag(I->control & IR3_SS, 44);
-    unsigned nops = hd_ir3_get(I->control, IR3_NOPS);
+    unsigned nops = hd_get_bits(I->control, IR3_NOPS);
     if (category == IR3_ALU2 || category == IR3_ALU3)
         word |= flag(nops & 1, 43) | flag(nops & 2, category == IR3_ALU2 ? 51 : 15);
     return word;
@@ -112,8 +112,8 @@ uint64_t hd_ir3_encode_word(const hd_instr *I)
 
     struct hd_ir3_offset at = format->offset;
     int64_t offset = (int64_t)I->offset >> at.unit_log2;
-    return word | hd_ir3_put(offset, at.shift, at.width) |
-           hd_ir3_put(offset >> at.width, at.high_shift, at.high_width);
+    return word | hd_put_bits(offset, at.shift, at.width) |
+           hd_put_bits(offset >> at.width, at.high_shift, at.high_width);
 }
 
 size_t hd_ir3_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES])

@@ -68,7 +68,7 @@ static hd_block *cut_before(expander *e, hd_instr *I)
 
 static hd_instr *compare(expander *e, unsigned cond, hd_ref dst, hd_ref x, hd_ref y)
 {
-    return hd_ir3_build(&e->b, IR3_CMPS_U, hd_ir3_put(cond, IR3_COND), dst, x, y);
+    return hd_ir3_build(&e->b, IR3_CMPS_U, hd_put_bits(cond, IR3_COND), dst, x, y);
 }
 
 /* Only the lanes whose predicate is true run I, which has a successor in its block. */
@@ -84,9 +84,9 @@ static void guard(expander *e, hd_instr *I)
 static void expand_ballot(expander *e, const hd_instr *I)
 {
     compare(e, IR3_NE, predicate, I->src[0], hd_imm(0));
-    hd_ir3_move(&e->b, shared(0, 2), hd_imm(0))->mode |= hd_ir3_put(1, IR3_REPEAT);
+    hd_ir3_move(&e->b, shared(0, 2), hd_imm(0))->mode |= hd_put_bits(1, IR3_REPEAT);
     hd_instr *mask =
-        hd_ir3_build_n(&e->b, IR3_MOVMSK, hd_ir3_put(1, IR3_REPEAT), shared(0, 2), HD_NO_REFS);
+        hd_ir3_build_n(&e->b, IR3_MOVMSK, hd_put_bits(1, IR3_REPEAT), shared(0, 2), HD_NO_REFS);
     for (unsigned i = 0; i < I->dst[0].size; i++)
         hd_ir3_move(&e->b, hd_reg(HD_FILE_LANE, I->dst[0].value + i, 1), shared(i, 1));
     guard(e, mask);
@@ -108,7 +108,7 @@ static void expand_shuffle(expander *e, hd_instr *I)
     hd_builder *b = &e->b;
     hd_ref result = hd_plain(I->dst[0]), distance = hd_plain(I->dst[1]);
     hd_ref arrived = hd_plain(I->dst[2]), is_mine = hd_plain(I->dst[3]);
-    uint64_t rotate = hd_ir3_put(IR3_SHFL_RDOWN, IR3_PATTERN) | hd_ir3_put(IR3_U32, IR3_TYPE);
+    uint64_t rotate = hd_put_bits(IR3_SHFL_RDOWN, IR3_PATTERN) | hd_put_bits(IR3_U32, IR3_TYPE);
 
     hd_ir3_move(b, distance, I->src[1]);
     hd_ir3_move(b, result, I->src[0]);

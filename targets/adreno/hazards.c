@@ -101,7 +101,7 @@ static void touch_operand(hd_footprint *fp, const hd_instr *I, unsigned i, timin
     fp->classes |= !writes ? span.roles : half && fp->classes & ALU ? ALU_WRITES_HALF : 0;
     unsigned issues = fp->classes & ALU ? count : 1;
     for (span.count /= issues; issues--; span.first += span.count) {
-        span.operand = hd_ir3_put(source, SOURCE_INDEX) | hd_ir3_put(cycle++, CYCLE);
+        span.operand = hd_put_bits(source, SOURCE_INDEX) | hd_put_bits(cycle++, CYCLE);
         hd_touch(fp, span);
     }
 }
@@ -133,7 +133,7 @@ static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 /* Mesa gives no credit to branches, to scalar instructions or to the other units. */
 static unsigned cycles(const hd_func *f, const hd_instr *I)
 {
-    unsigned idle = hd_ir3_get(I->control, IR3_NOPS);
+    unsigned idle = hd_get_bits(I->control, IR3_NOPS);
     if (hd_ir3_category_of(I) >= IR3_SFU || (I->op >= IR3_JUMP && I->op <= IR3_BRAA))
         return 0;
     if (hd_ir3_is_scalar(f, I))
@@ -147,8 +147,8 @@ enum { LAST_CYCLE = 3 }; /* in which a repeated instruction can write */
 
 static unsigned between(unsigned delay, hd_span produced, hd_span consumed)
 {
-    int needed = (int)(delay + hd_ir3_get(produced.operand, CYCLE));
-    return HD_MAX(needed - (int)hd_ir3_get(consumed.operand, CYCLE), 0);
+    int needed = (int)(delay + hd_get_bits(produced.operand, CYCLE));
+    return HD_MAX(needed - (int)hd_get_bits(consumed.operand, CYCLE), 0);
 }
 
 unsigned hd_ir3_alu_delay(const hd_func *f, const hd_instr *reader, unsigned source)
@@ -162,7 +162,7 @@ unsigned hd_ir3_alu_delay(const hd_func *f, const hd_instr *reader, unsigned sou
 static unsigned short_delay(const hd_func *f, const hd_instr *producer, hd_span produced,
                             const hd_instr *consumer, hd_span consumed)
 {
-    unsigned delay = hd_ir3_alu_delay(f, consumer, hd_ir3_get(consumed.operand, SOURCE_INDEX));
+    unsigned delay = hd_ir3_alu_delay(f, consumer, hd_get_bits(consumed.operand, SOURCE_INDEX));
     return produced.roles == consumed.roles ? between(delay, produced, consumed) : 0;
 }
 
@@ -253,15 +253,15 @@ static void delay(hd_instr *I, unsigned cycles)
     hd_instr *before = I->prev;
     hd_ir3_category category = before ? hd_ir3_category_of(before) : IR3_FLOW;
     if ((category == IR3_ALU2 || category == IR3_ALU3) && !hd_ir3_repeats(before)) {
-        unsigned taken = HD_MIN(cycles, 3 - hd_ir3_get(before->control, IR3_NOPS));
-        before->control += hd_ir3_put(taken, IR3_NOPS);
+        unsigned taken = HD_MIN(cycles, 3 - hd_get_bits(before->control, IR3_NOPS));
+        before->control += hd_put_bits(taken, IR3_NOPS);
         cycles -= taken;
     }
     while (cycles) {
         if (!before || before->op != IR3_NOP || hd_ir3_repeats(before) >= 5)
             before = insert_nop(I);
         else
-            before->mode += hd_ir3_put(1, IR3_IDLE_REPEAT);
+            before->mode += hd_put_bits(1, IR3_IDLE_REPEAT);
         cycles--;
     }
 }

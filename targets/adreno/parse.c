@@ -2,146 +2,136 @@
  * letter case are free, prefixes come in any order, and `;` or `//` starts a comment. */
 #include "adreno.h"
 
+#include "heddle/line.h"
 #include "heddle/sim.h"
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef struct parser {
-    const char *at;
+    hd_line line;
     const char *furthest; /* where the best attempt stopped, for the message */
     hd_instr *I;
 } parser;
 
-static void skip_spaces(parser *p)
+static bool accept_char(hd_line *line, char c)
 {
-    while (isspace((unsigned char)*p->at))
-        p->at++;
-    p->furthest = HD_MAX(p->furthest, p->at);
+    return hd_accept(line, (char[]){c, 0});
 }
 
-static bool accept(parser *p, const char *text)
+static void note_mismatch(parser *p)
 {
-    skip_spaces(p);
-    size_t length = strlen(text);
-    if (strncasecmp(p->at, text, length) != 0)
-        return false;
-    p->at += length;
-    return true;
+    p->furthest = HD_MAX(p->furthest, p->line.at);
 }
 
-static bool accept_char(parser *p, char c)
-{
-    return c == ' ' || accept(p, (char[]){c, 0});
-}
+/* ---- Operands ---- */
 
-static bool at_end(parser *p)
-{
-    skip_spaces(p);
-    return !*p->at || *p->at == ';' || strncmp(p->at, "//", 2) == 0;
-}
-
-static bool parse_number(parser *p, int64_t min, int64_t max, int64_t *number)
-{
-    bool negative = accept(p, "-");
-    int base = accept(p, "0x") ? 16 : 10;
-    char *end;
-    if (!isxdigit((unsigned char)*p->at))
-        return false;
-    *number = strtoll(p->at, &end, base) * (negative ? -1 : 1);
-    if (end == p->at || *number < min || *number > max)
-        return false;
-    p->at = end;
-    return true;
-}
-
-/* Nothing, or a sign and a number. */
-static bool parse_displacement(parser *p, int64_t limit, int64_t *number)
+/* Nothing, or a sign and a number. Mesa writes a negative one after a "+" too. */
+static bool parse_displacement(hd_line *line, int64_t limit, int64_t *number)
 {
     *number = 0;
-    return !(accept(p, "+") || *p->at == '-') || parse_number(p, -limit, limit - 1, number);
+    if (!hd_accept(line, "+") && hd_peek(line) != '-')
+        return true;
+    return hd_accept_integer(line, -limit, limit - 1, number);
 }
 
-static bool parse_component(parser *p, int64_t vector, int64_t *number)
+/* ".x" to ".w", after the number of a vector of four. */
+static bool parse_component(hd_line *line, int64_t vector, unsigned *number)
 {
-    if (!accept(p, "."))
+    if (!hd_accept(line, "."))
         return false;
     for (int i = 0; i < 4; i++) {
         *number = 4 * vector + i;
-        if (accept_char(p, "xyzw"[i]))
+        if (accept_char(line, "xyzw"[i]))
             return true;
     }
     return false;
 }
 
-static bool parse_register(parser *p, bool half, hd_ref *r)
+/* What follows "r<" or "c<". */
+static bool parse_relative(hd_line *line, hd_kind kind, bool half, hd_ref *r)
 {
-    int64_t number;
-    bool constant = accept(p, "c");
-    if (!constant && !accept(p, "r")) {
-        number = accept(p, "a0") ? IR3_A0 / 4 : accept(p, "p0") ? IR3_P0 / 4 : 0;
-        if (!number)
+    int64_t offset;
+    if (!hd_accept(line, "a0.x") || !parse_displacement(line, 512, &offset))
+        return false;
+    *r = (hd_ref){.kind = kind, .value = hd_get_bits(offset, 0, 10)};
+    r->swizzle = IR3_RELATIVE | (half ? IR3_HALF : 0);
+    return hd_accept(line, ">");
+}
+
+static bool parse_register(hd_line *line, bool half, hd_ref *r)
+{
+    int64_t vector;
+    unsigned number;
+    bool is_constant = hd_accept(line, "c");
+    if (is_constant || hd_accept(line, "r")) {
+        if (hd_accept(line, "<"))
+            return parse_relative(line, is_constant ? HD_SLOT : HD_REG, half, r);
+        if (!hd_accept_integer(line, 0, is_constant ? IR3_SLOTS / 4 - 1 : 63, &vector))
             return false;
-    } else if (accept(p, "<")) {
-        if (!accept(p, "a0.x") || !parse_displacement(p, 512, &number))
-            return false;
-        *r = (hd_ref){.kind = constant ? HD_SLOT : HD_REG, .value = number & 0x3ff};
-        r->swizzle = IR3_RELATIVE | (half ? IR3_HALF : 0);
-        return accept(p, ">");
-    } else if (!parse_number(p, 0, constant ? IR3_SLOTS / 4 - 1 : 63, &number)) {
+    } else if (hd_accept(line, "a0")) {
+        vector = IR3_A0 / 4;
+    } else if (hd_accept(line, "p0")) {
+        vector = IR3_P0 / 4;
+    } else {
         return false;
     }
-    if (!parse_component(p, number, &number))
+    if (!parse_component(line, vector, &number))
         return false;
-    hd_ref slot = {.kind = HD_SLOT, .value = number, .swizzle = half ? IR3_HALF : 0};
-    *r = constant ? slot : hd_ir3_register(number, half, 1);
+    *r = !is_constant ? hd_ir3_register(number, half, 1)
+         : half       ? hd_ir3_half(hd_slot(number, 1))
+                      : hd_slot(number, 1);
+    return true;
+}
+
+static bool reads_floats(const parser *p)
+{
+    return hd_ir3_row(p->I->op)->reads == IR3_FLOAT;
+}
+
+static bool parse_integer(parser *p, hd_ref *r)
+{
+    int64_t number;
+    if (!hd_accept_integer(&p->line, INT32_MIN, UINT32_MAX, &number))
+        return false;
+    *r = hd_imm(number);
+    r->swizzle = number == 0 && reads_floats(p) ? IR3_ODD_ZERO : 0;
     return true;
 }
 
 /* What follows a "(": a float from the table, any float in a move, or an integer. */
 static bool parse_bracketed(parser *p, hd_ir3_codec codec, bool half, hd_ref *r)
 {
-    const char *start = p->at;
-    bool reads_floats = hd_ir3_row(p->I->op)->reads == IR3_FLOAT;
-    for (int i = 0; i < IR3_FLOATS && codec == IR3_IN_ALU; i++, p->at = start) {
-        if (accept(p, hd_ir3_floats[i].name) && accept(p, ")")) {
+    hd_line *line = &p->line;
+    const char *start = line->at;
+    for (int i = 0; i < IR3_FLOATS && codec == IR3_IN_ALU; i++, line->at = start) {
+        if (hd_accept(line, hd_ir3_floats[i].name) && hd_accept(line, ")")) {
             *r = hd_imm_f32(hd_ir3_floats[i].value);
-            r->swizzle = i == 0 && !reads_floats ? IR3_ODD_ZERO : 0;
+            r->swizzle = i == 0 && !reads_floats(p) ? IR3_ODD_ZERO : 0;
             return true;
         }
     }
-    int64_t number;
-    if (codec == IR3_IN_MOVE_SRC && hd_ir3_get(p->I->mode, IR3_FROM) <= IR3_F32) {
+    if (codec == IR3_IN_MOVE_SRC && hd_get_bits(p->I->mode, IR3_FROM) <= IR3_F32) {
         char *end;
         float value = strtof(start, &end);
         *r = half ? hd_imm(hd_to_half(value)) : hd_imm_f32(value);
-        p->at = end;
-        return end != start && accept(p, ")");
+        line->at = end;
+        return end != start && hd_accept(line, ")");
     }
-    if (!parse_number(p, INT32_MIN, UINT32_MAX, &number))
-        return false;
-    *r = hd_imm(number);
-    r->swizzle = number == 0 && reads_floats ? IR3_ODD_ZERO : 0;
-    return accept(p, ")");
+    return parse_integer(p, r) && hd_accept(line, ")");
 }
 
 static bool parse_value(parser *p, hd_ir3_codec codec, hd_ref *r)
 {
-    int64_t number;
-    bool half = accept(p, "h");
-    if (accept(p, "(")) {
+    bool half = hd_accept(&p->line, "h");
+    if (hd_accept(&p->line, "(")) {
         bool parsed = parse_bracketed(p, codec, half, r);
         r->swizzle |= half ? IR3_HALF : 0;
         return parsed;
     }
-    if (half || isalpha((unsigned char)*p->at))
-        return parse_register(p, half, r);
-    if (!parse_number(p, INT32_MIN, UINT32_MAX, &number))
-        return false;
-    *r = hd_imm(number);
-    r->swizzle = number == 0 && hd_ir3_row(p->I->op)->reads == IR3_FLOAT ? IR3_ODD_ZERO : 0;
-    return true;
+    if (half || isalpha((unsigned char)hd_peek(&p->line)))
+        return parse_register(&p->line, half, r);
+    return parse_integer(p, r);
 }
 
 static bool parse_operand(parser *p, unsigned i)
@@ -149,18 +139,18 @@ static bool parse_operand(parser *p, unsigned i)
     const hd_ir3_format *format = hd_ir3_row(p->I->op)->format;
     hd_ir3_codec codec = format->places[i].codec;
     hd_ref *r = hd_ir3_operand(p->I, i);
-    bool neg = codec == IR3_IN_PRED && accept(p, "!"), abs = false;
+    bool neg = codec == IR3_IN_PRED && hd_accept(&p->line, "!"), abs = false;
     unsigned swizzle = 0;
     for (;;) {
-        if (accept(p, "(neg)"))
+        if (hd_accept(&p->line, "(neg)"))
             neg = true;
-        else if (accept(p, "(abs)"))
+        else if (hd_accept(&p->line, "(abs)"))
             abs = true;
-        else if (accept(p, "(absneg)"))
+        else if (hd_accept(&p->line, "(absneg)"))
             neg = abs = true;
-        else if (accept(p, "(r)"))
+        else if (hd_accept(&p->line, "(r)"))
             swizzle |= IR3_STEPS;
-        else if (accept(p, "(last)"))
+        else if (hd_accept(&p->line, "(last)"))
             swizzle |= IR3_LAST;
         else
             break;
@@ -174,12 +164,14 @@ static bool parse_operand(parser *p, unsigned i)
     /* Here the type, or the next operand, gives an immediate its size. */
     if (r->kind == HD_IMM && codec == IR3_IN_MOVE_SRC && (int32_t)r->value >= INT16_MIN &&
         (int32_t)r->value < 0 &&
-        hd_ir3_type_is_half(hd_ir3_get(format->bits | p->I->mode, IR3_FROM)))
+        hd_ir3_type_is_half(hd_get_bits(format->bits | p->I->mode, IR3_FROM)))
         r->value &= 0xffff;
     if (codec == IR3_IN_MIDDLE && hd_ir3_is_half(*r) && p->I->src[0].kind == HD_IMM)
         p->I->src[0].swizzle |= IR3_HALF;
     return true;
 }
+
+/* ---- Templates ---- */
 
 static bool parse_field(parser *p, hd_ir3_name name)
 {
@@ -190,18 +182,18 @@ static bool parse_field(parser *p, hd_ir3_name name)
     if (field->values) {
         /* From the last, since a name may start with an earlier one. */
         value = (int64_t)hd_low_mask(field->width);
-        while (value >= 0 && !(field->values[value] && accept(p, field->values[value])))
+        while (value >= 0 && !(field->values[value] && hd_accept(&p->line, field->values[value])))
             value--;
     } else if (field->width > 1 &&
-               !parse_number(p, 0, (int64_t)hd_low_mask(field->width), &value)) {
+               !hd_accept_integer(&p->line, 0, (int64_t)hd_low_mask(field->width), &value)) {
         return false;
     }
     if (value < 0)
         return false;
     if (name.is_control)
-        p->I->control |= hd_ir3_put(value, field->shift, field->width);
+        p->I->control |= hd_put_bits(value, field->shift, field->width);
     else
-        p->I->mode |= hd_ir3_put(value, field->shift, field->width);
+        p->I->mode |= hd_put_bits(value, field->shift, field->width);
     return true;
 }
 
@@ -209,8 +201,8 @@ static bool parse_offset(parser *p, char directive)
 {
     unsigned unit_log2 = hd_ir3_row(p->I->op)->format->offset.unit_log2;
     int64_t offset = 0, limit = INT32_MAX >> unit_log2;
-    if (directive == 'n' ? !parse_number(p, -limit, limit, &offset)
-                         : !parse_displacement(p, limit, &offset))
+    if (directive == 'n' ? !hd_accept_integer(&p->line, -limit, limit, &offset)
+                         : !parse_displacement(&p->line, limit, &offset))
         return false;
     p->I->offset = (int32_t)(offset * (1 << unit_log2));
     return true;
@@ -228,10 +220,12 @@ static const char *parse_run(parser *p, const char *at)
         } else if (*at == '%') {
             matched = isdigit(*++at) ? parse_operand(p, *at - '0') : parse_offset(p, *at);
         } else {
-            matched = accept_char(p, *at);
+            matched = *at == ' ' || accept_char(&p->line, *at);
         }
-        if (!matched)
+        if (!matched) {
+            note_mismatch(p);
             return NULL;
+        }
     }
     return at;
 }
@@ -239,10 +233,10 @@ static const char *parse_run(parser *p, const char *at)
 static bool parse_template(parser *p, const char *at)
 {
     while ((at = parse_run(p, at)) && *at == '{') {
-        const char *start = p->at, *other = strpbrk(at, "|}");
+        const char *start = p->line.at, *other = strpbrk(at, "|}");
         hd_instr before = *p->I;
         if (!parse_run(p, at + 1)) {
-            p->at = start;
+            p->line.at = start;
             *p->I = before;
             if (*other == '|' && !parse_run(p, other + 1))
                 return false;
@@ -254,15 +248,21 @@ static bool parse_template(parser *p, const char *at)
 
 static bool parse_as(parser *p, const char *line)
 {
-    p->at = line;
-    for (const char *before = NULL; before != p->at;) {
-        before = p->at;
+    p->line.at = line;
+    for (const char *before = NULL; before != p->line.at;) {
+        before = p->line.at;
         parse_template(p, hd_ir3_prefixes);
     }
     const hd_ir3_op *row = hd_ir3_row(p->I->op);
-    return accept(p, row->mnemonic) && parse_template(p, row->format->syntax) && at_end(p);
+    if (!hd_accept(&p->line, row->mnemonic) || !parse_template(p, row->format->syntax))
+        return false;
+    note_mismatch(p);
+    return !hd_peek(&p->line);
 }
 
+/* ---- Instructions ---- */
+
+/* Whether an operand comes back from the word as it was written. */
 static bool survives(hd_ir3_place place, hd_ref written, hd_ref decoded)
 {
     if (place.codec == IR3_IN_FIXED)
@@ -278,58 +278,59 @@ static bool survives(hd_ir3_place place, hd_ref written, hd_ref decoded)
 }
 
 /* Appends what the instruction's word decodes to, if that is all that was written. */
-static void assemble(hd_builder *b, const hd_instr *I)
+static void assemble(const hd_line *line, const hd_instr *I)
 {
-    hd_module *m = b->f->module;
+    hd_builder *b = line->b;
     const hd_ir3_op *row = hd_ir3_row(I->op);
     hd_ir3_draft decoded;
     if (!hd_ir3_decode_word(b->f, hd_ir3_encode_word(I), &decoded) ||
         hd_ir3_row(decoded.I.op)->bits != row->bits)
-        hd_fail(m, b->loc, "'%s' cannot take these operands", row->mnemonic);
+        hd_fail_line(line, "'%s' cannot take these operands", row->mnemonic);
     if (decoded.I.control != I->control)
-        hd_fail(m, b->loc, "'%s' cannot carry these flags", row->mnemonic);
+        hd_fail_line(line, "'%s' cannot carry these flags", row->mnemonic);
     if (decoded.I.offset != I->offset)
-        hd_fail(m, b->loc, "the offset is out of range for '%s'", row->mnemonic);
+        hd_fail_line(line, "the offset is out of range for '%s'", row->mnemonic);
     hd_ir3_foreach_place(row->format, i) {
         if (!survives(row->format->places[i], *hd_ir3_operand(I, i), decoded.operands[i]))
-            hd_fail(m, b->loc,
-                    "an operand of '%s' has a kind, size, value or modifier that "
-                    "cannot be encoded",
-                    row->mnemonic);
+            hd_fail_line(line,
+                         "an operand of '%s' has a kind, size, value or modifier that "
+                         "cannot be encoded",
+                         row->mnemonic);
     }
-    hd_ir3_append_draft(b, &decoded);
+    hd_emit_draft(b, &decoded.I);
 }
 
-void hd_ir3_parse(hd_builder *b, const char *line)
+/* Prefixes are in brackets. */
+static hd_line after_prefixes(hd_line line)
 {
-    parser p = {line, line};
-    if (at_end(&p))
+    while (hd_peek(&line) == '(' && strchr(line.at, ')'))
+        line.at = strchr(line.at, ')') + 1;
+    return line;
+}
+
+void hd_ir3_parse(hd_builder *b, const char *text)
+{
+    parser p = {{text, b, ";"}, .furthest = text};
+    if (!hd_peek(&p.line))
         return;
-    while (*p.at == '(' && strchr(p.at, ')')) {
-        p.at = strchr(p.at, ')') + 1;
-        skip_spaces(&p);
-    }
-    const char *name = p.at;
-    bool known = false;
-    p.furthest = line;
+
+    const hd_line name = after_prefixes(p.line);
+    bool is_known = false;
     for (unsigned op = HD_OP_TARGET; op < IR3_AFTER_LAST; op++) {
-        const char *mnemonic = hd_ir3_row(op)->mnemonic;
-        size_t length = strlen(mnemonic);
+        hd_line ahead = name;
         hd_ir3_draft draft;
-        if (strncasecmp(name, mnemonic, length) != 0 || isalnum((unsigned char)name[length]) ||
-            !(p.I = hd_ir3_start_draft(&draft, b->f, op)))
+        if (!hd_accept_word(&ahead, hd_ir3_row(op)->mnemonic))
             continue;
-        known = true;
-        if (parse_as(&p, line)) {
-            assemble(b, p.I);
+        p.I = hd_ir3_start_draft(&draft, b->f, op);
+        is_known |= p.I != NULL;
+        if (p.I && parse_as(&p, text)) {
+            assemble(&p.line, p.I);
             return;
         }
     }
-    if (!known)
-        hd_fail(b->f->module, b->loc, "unknown opcode '%.*s' for %s", (int)strcspn(name, " \t\r;"),
-                name, b->f->target->name);
-    if (!*p.furthest)
-        hd_fail(b->f->module, b->loc, "the instruction ends too soon");
-    hd_fail(b->f->module, b->loc, "unexpected '%.*s'", (int)strcspn(p.furthest + 1, " ,\t\r") + 1,
-            p.furthest);
+    if (!is_known)
+        hd_fail_line(&name, "unknown opcode '%.*s' for %s", (int)strcspn(name.at, " \t\r;"),
+                     name.at, b->f->target->name);
+    p.line.at = p.furthest;
+    hd_fail_unexpected(&p.line);
 }

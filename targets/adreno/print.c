@@ -14,24 +14,15 @@
 const char hd_ir3_prefixes[] =
     "{(sy)$sy}{(ss)$ss}{(eq)$eq}{(jp)$jp}{(sat)$sat}{(rpt$rpt)}{(nop$nop) }{(ul)$ul}";
 
-static const hd_field *find_field(const hd_field *fields, const char *name, size_t length)
-{
-    for (; fields->name; fields++) {
-        if (strncmp(fields->name, name, length) == 0 && !fields->name[length])
-            return fields;
-    }
-    return NULL;
-}
-
 hd_ir3_name hd_ir3_find_name(const hd_instr *I, const char *at)
 {
     hd_ir3_name name = {.after = ++at};
     while (islower(*name.after))
         name.after++;
-    name.field = find_field(hd_ir3_control_fields, at, name.after - at);
+    name.field = hd_find_field(hd_ir3_control_fields, at, name.after - at);
     name.is_control = name.field;
     if (!name.field)
-        name.field = find_field(hd_ir3_row(I->op)->format->fields, at, name.after - at);
+        name.field = hd_find_field(hd_ir3_row(I->op)->format->fields, at, name.after - at);
     return name;
 }
 
@@ -39,16 +30,14 @@ static uint32_t value_of(const hd_instr *I, hd_ir3_name name)
 {
     if (!name.field)
         return 0;
-    return hd_ir3_get(name.is_control ? I->control : I->mode, name.field->shift, name.field->width);
+    return hd_field_value(name.field, name.is_control ? I->control : I->mode);
 }
 
 static void print_moved_immediate(FILE *out, const hd_instr *I, uint32_t bits)
 {
-    float single;
-    memcpy(&single, &bits, sizeof single);
-    switch (hd_ir3_get(hd_ir3_row(I->op)->format->bits | I->mode, IR3_FROM)) {
+    switch (hd_get_bits(hd_ir3_row(I->op)->format->bits | I->mode, IR3_FROM)) {
     case IR3_F16: fprintf(out, "h(%f)", hd_from_half(bits)); break;
-    case IR3_F32: fprintf(out, "(%f)", single); break;
+    case IR3_F32: fprintf(out, "(%f)", hd_as_f32(bits)); break;
     case IR3_S16: fprintf(out, "%d", (int16_t)bits); break;
     case IR3_S32: fprintf(out, "%d", (int32_t)bits); break;
     case IR3_U32: fprintf(out, bits > 0x1000 ? "0x%x" : "%u", bits); break;

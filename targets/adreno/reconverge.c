@@ -36,8 +36,8 @@ static void set_stack_depth(hd_func *f, unsigned depth)
 {
     hd_kernel *kernel = &f->kernel;
     unsigned pairs = IR3_STACK_ENTRIES / HD_MAX(depth, 1U);
-    kernel->abi &= ~hd_ir3_put(UINT64_MAX, IR3_BRANCH_STACK);
-    kernel->abi |= hd_ir3_put(depth, IR3_BRANCH_STACK);
+    kernel->abi &= ~hd_put_bits(UINT64_MAX, IR3_BRANCH_STACK);
+    kernel->abi |= hd_put_bits(depth, IR3_BRANCH_STACK);
     if (pairs >= IR3_MAX_PAIRS || pairs >= hd_ir3_pairs_needed(f))
         return;
     if (kernel->group_size[0])

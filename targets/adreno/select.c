@@ -2,43 +2,32 @@
  *
  * Every value lives in a per-lane register, a boolean as 0 or 1. A predicate cannot be read back
  * into a register, so p0.x is written only for the branch that follows. */
-#include "selector.h"
+#include "select.h"
 
 /* ---- Operands ---- */
-
-static hd_ref slot(uint32_t number)
-{
-    return (hd_ref){.kind = HD_SLOT, .value = number, .size = 1};
-}
 
 /* Word i of what `def` gives, if that lies in the constant file. */
 static hd_ref find_parameter(const selector *s, const hd_instr *def, unsigned i)
 {
-    if (!def || def->op != HD_OP_LOAD || def->space != HD_PARAM || def->bytes < 4 ||
-        def->src[0].kind != HD_IMM)
+    uint32_t offset;
+    if (!def || !hd_match_param(def, &offset) || def->bytes < 4)
         return hd_none();
-    uint32_t number = (def->src[0].value + def->offset) / 4 + i;
-    return number < hd_ir3_first_literal(s->f) ? slot(number) : hd_undef(HD_FILE_LANE, 1);
+    uint32_t number = offset / 4 + i;
+    return number < hd_ir3_first_literal(s->f) ? hd_slot(number, 1) : hd_undef(HD_FILE_LANE, 1);
 }
 
 hd_ref hd_ir3_source(const selector *s, hd_ref r)
 {
-    const hd_instr *def = hd_def(s->f, r);
-    hd_ref found = hd_none();
-    if (r.kind == HD_IMM || r.kind == HD_UNDEF) {
+    if (r.kind == HD_IMM || r.kind == HD_UNDEF)
         r.file = HD_FILE_LANE;
-    } else if (!def || r.size != 1) {
+    if (r.kind != HD_SSA || r.size != 1)
         return r;
-    } else if (def->op == HD_OP_SYSVAL && def->sysval >= HD_GROUP_ID_X) {
-        found = slot(IR3_GROUP_ID_SLOT + def->sysval - HD_GROUP_ID_X);
-    } else if (def->op == HD_OP_SPLIT) {
-        unsigned word = 0;
-        for (unsigned d = 0; def->dst[d].value != r.value; d++)
-            word += def->dst[d].size;
-        found = find_parameter(s, hd_def(s->f, def->src[0]), word);
-    } else {
-        found = find_parameter(s, def, 0);
-    }
+
+    unsigned word;
+    const hd_instr *def = hd_def_of_whole(s->f, r, &word);
+    hd_ref found = def && def->op == HD_OP_SYSVAL && def->sysval >= HD_GROUP_ID_X
+                       ? hd_slot(IR3_GROUP_ID_SLOT + def->sysval - HD_GROUP_ID_X, 1)
+                       : find_parameter(s, def, word);
     return found.kind == HD_NONE ? r : hd_apply_mods(found, r);
 }
 
@@ -69,7 +58,7 @@ static hd_ref make_literal(selector *s, hd_ref immediate)
         hd_push(&s->f->arena, *constants, immediate.value);
         *place = constants->count;
     }
-    return hd_apply_mods(slot(first + *place - 1), immediate);
+    return hd_apply_mods(hd_slot(first + *place - 1, 1), immediate);
 }
 
 static hd_ref fit_immediate(selector *s, const hd_instr *I, unsigned i)
@@ -114,7 +103,7 @@ static void emit_compare(selector *s, hd_ref dst, const hd_instr *compare, hd_co
 {
     static const uint8_t conditions[] = {[HD_LT] = IR3_LT, [HD_EQ] = IR3_EQ, [HD_LE] = IR3_LE,
                                          [HD_GT] = IR3_GT, [HD_NE] = IR3_NE, [HD_GE] = IR3_GE};
-    uint64_t mode = hd_ir3_put(conditions[cond & ~HD_U], IR3_COND);
+    uint64_t mode = hd_put_bits(conditions[cond & ~HD_U], IR3_COND);
     if (compare->type != HD_F32) {
         emit(s, cond & HD_U ? IR3_CMPS_U : IR3_CMPS_S, mode, dst, compare->src[0], compare->src[1]);
         return;
@@ -153,14 +142,6 @@ static void select_compare(selector *s, const hd_instr *I)
         emit(s, IR3_XOR_B, 0, I->dst[0], direct, hd_imm(1));
 }
 
-/* The boolean without its negations, which set `inv`. */
-static hd_ref peel_not(const selector *s, hd_ref condition)
-{
-    for (const hd_instr *def; (def = hd_def_if(s->f, condition, HD_OP_NOT));)
-        condition = condition.inv ? def->src[0] : hd_inv(def->src[0]);
-    return condition;
-}
-
 /* Repeating a comparison is free, as `cse` merges the copies, if it keeps no source alive. */
 static const hd_instr *nearby_compare(const selector *s, hd_ref condition)
 {
@@ -176,7 +157,7 @@ static bool tests_zero(const hd_instr *compare)
 
 static void select_select(selector *s, const hd_instr *I)
 {
-    hd_ref condition = peel_not(s, I->src[0]);
+    hd_ref condition = hd_fold_nots(s->f, I->src[0]);
     bool inverted = condition.inv;
     hd_ref x = I->src[1 + inverted], y = I->src[2 - inverted];
     condition = hd_plain(condition);
@@ -202,7 +183,7 @@ static void select_select(selector *s, const hd_instr *I)
 
 static void select_branch(selector *s, hd_instr *I)
 {
-    hd_ref p0 = hd_reg(HD_FILE_PRED, 0, 1), condition = peel_not(s, I->src[0]);
+    hd_ref p0 = hd_reg(HD_FILE_PRED, 0, 1), condition = hd_fold_nots(s->f, I->src[0]);
     bool inverted = condition.inv;
     condition = hd_plain(condition);
     const hd_instr *compare = nearby_compare(s, condition), *def;
@@ -219,7 +200,7 @@ static void select_branch(selector *s, hd_instr *I)
     } else if ((def = hd_foldable(&s->base, condition, HD_OP_OR))) {
         emit(s, IR3_OR_B, 0, p0, def->src[0], def->src[1]);
     } else {
-        emit(s, IR3_CMPS_S, hd_ir3_put(IR3_NE, IR3_COND), p0, condition, hd_imm(0));
+        emit(s, IR3_CMPS_S, hd_put_bits(IR3_NE, IR3_COND), p0, condition, hd_imm(0));
     }
     I->src[0] = inverted ? hd_inv(p0) : p0;
 }
@@ -228,13 +209,7 @@ static void select_branch(selector *s, hd_instr *I)
 
 static hd_ref local_id(selector *s, unsigned axis)
 {
-    if (s->local_ids[axis].kind == HD_NONE) {
-        hd_builder b = hd_at_start(s->f->blocks.at[0]);
-        s->local_ids[axis] = fresh(s);
-        hd_build(&b, HD_OP_PRELOAD, &s->local_ids[axis], 1,
-                 HD_REFS(hd_reg(HD_FILE_LANE, IR3_FIRST_ID + axis, 1)));
-    }
-    return s->local_ids[axis];
+    return hd_preload(s->f, hd_reg(HD_FILE_LANE, IR3_FIRST_ID + axis, 1), &s->local_ids[axis]);
 }
 
 static bool needs_lane_id(const hd_instr *I)
@@ -249,7 +224,7 @@ static hd_ref lane_id(selector *s)
     bool is_row = required[1] == 1 && required[2] == 1;
     hd_ref index = local_id(s, is_row ? 0 : 2);
     for (int axis = 1; axis >= 0 && !is_row; axis--) {
-        hd_ref size = slot(hd_hidden_param(s->f, HD_GROUP_SIZE_X + axis) / 4);
+        hd_ref size = hd_slot(hd_hidden_param(s->f, HD_GROUP_SIZE_X + axis) / 4, 1);
         index = compute(s, IR3_MAD_U24, size, index, local_id(s, axis));
     }
     return compute(s, IR3_AND_B, index, hd_imm(63));
@@ -274,12 +249,10 @@ static void select_read_first(selector *s, const hd_instr *I)
 
 static void select_shuffle(selector *s, const hd_instr *I)
 {
-    hd_ref value = I->src[0], from = I->src[1];
-    const hd_instr *flip = hd_def_if(s->f, from, HD_OP_XOR);
-    const hd_instr *lane = flip ? hd_def_if(s->f, flip->src[0], HD_OP_SYSVAL) : NULL;
-    if (lane && lane->sysval == HD_LANE_ID && flip->src[1].kind == HD_IMM) {
-        uint64_t mode = hd_ir3_put(IR3_SHFL_XOR, IR3_PATTERN) | hd_ir3_put(IR3_U32, IR3_TYPE);
-        emit(s, IR3_SHFL, mode, I->dst[0], value, hd_imm(flip->src[1].value % 64));
+    hd_ref value = I->src[0], from = I->src[1], flipped;
+    if (hd_match_butterfly(s->f, from, &flipped) && flipped.kind == HD_IMM) {
+        uint64_t mode = hd_put_bits(IR3_SHFL_XOR, IR3_PATTERN) | hd_put_bits(IR3_U32, IR3_TYPE);
+        emit(s, IR3_SHFL, mode, I->dst[0], value, hd_imm(flipped.value % 64));
         return;
     }
     hd_ref distance = compute(s, IR3_AND_B, compute(s, IR3_SUB_U, from, lane_id(s)), hd_imm(63));
@@ -308,7 +281,6 @@ static bool replace(hd_selector *sel, hd_instr *I)
     selector *s = sel->state;
     switch (I->op) {
     case HD_OP_BRANCH: select_branch(s, I); return false;
-    case HD_OP_LANE_COPY: define_as(s, I->dst[0], I->src[0]); return true;
     case HD_OP_CMP: select_compare(s, I); return true;
     case HD_OP_SELECT: select_select(s, I); return true;
     case HD_OP_SYSVAL: select_sysval(s, I); return true;
@@ -341,7 +313,7 @@ void hd_ir3_select(hd_func *f)
         hd_fail_at(f, NULL, "the parameters take %u bytes, and the constant file of %s has %u",
                    f->kernel.param_bytes, f->target->name, f->target->max_param_bytes);
     f->kernel.abi =
-        hd_ir3_put(IR3_FIRST_ID, IR3_LOCAL_ID) | hd_ir3_put(IR3_SHARED_BASE, IR3_GROUP_ID);
+        hd_put_bits(IR3_FIRST_ID, IR3_LOCAL_ID) | hd_put_bits(IR3_SHARED_BASE, IR3_GROUP_ID);
     s.known = hd_get_known_bits(f);
     hd_select_func(f, &s.base);
 }

@@ -1,5 +1,5 @@
 /* Floats and conversions. */
-#include "selector.h"
+#include "select.h"
 
 static hd_ref modified(const selector *s, hd_ref r)
 {
@@ -47,7 +47,7 @@ static hd_ref reduce_angle(selector *s, hd_ref x)
 static void convert(selector *s, const hd_instr *I, hd_ir3_type from, hd_ir3_type to)
 {
     bool rounds = to <= IR3_F32 && from != IR3_F16;
-    uint64_t mode = hd_ir3_conversion(from, to) | hd_ir3_put(rounds ? IR3_TO_EVEN : 0, IR3_ROUND);
+    uint64_t mode = hd_ir3_conversion(from, to) | hd_put_bits(rounds ? IR3_TO_EVEN : 0, IR3_ROUND);
     emit(s, IR3_COV, mode, to == IR3_F16 ? hd_ir3_half(I->dst[0]) : I->dst[0],
          from == IR3_F16 ? hd_ir3_half(I->src[0]) : I->src[0]);
 }

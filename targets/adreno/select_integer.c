@@ -1,5 +1,5 @@
 /* Integers and bits. There is no carry and no 32-bit multiplier. */
-#include "selector.h"
+#include "select.h"
 
 static const hd_instr *foldable(const selector *s, hd_ref r, unsigned op)
 {
@@ -9,11 +9,6 @@ static const hd_instr *foldable(const selector *s, hd_ref r, unsigned op)
 static bool in_register(const selector *s, hd_ref r)
 {
     return hd_ir3_source(s, r).kind == HD_SSA;
-}
-
-static bool fits_signed(const selector *s, hd_ref r, unsigned bits)
-{
-    return hd_known_of(s->known, r).sign_bits >= 32 - bits;
 }
 
 /* ---- Products ---- */
@@ -30,7 +25,9 @@ static unsigned short_product(const selector *s, const hd_instr *mul)
 {
     if (fits(s, mul->src[0], 24) && fits(s, mul->src[1], 24))
         return IR3_MUL_U24;
-    return fits_signed(s, mul->src[0], 24) && fits_signed(s, mul->src[1], 24) ? IR3_MUL_S24 : 0;
+    return hd_fits_signed(s->known, mul->src[0], 24) && hd_fits_signed(s->known, mul->src[1], 24)
+               ? IR3_MUL_S24
+               : 0;
 }
 
 /* mull.u multiplies the low halves, and each madsh.m16 adds one low half times a high one. */
@@ -97,7 +94,7 @@ static void add_pairs(selector *s, hd_ref dst, const hd_ref *x, const hd_ref *y)
         low = compute(s, IR3_ADD_U, x[0], y[0]);
         /* Either addend shows the carry; a constant one keeps no register alive. */
         hd_ref carry = fresh(s), addend = x[0].kind == HD_SSA ? y[0] : x[0];
-        emit(s, IR3_CMPS_U, hd_ir3_put(IR3_LT, IR3_COND), carry, low, addend);
+        emit(s, IR3_CMPS_U, hd_put_bits(IR3_LT, IR3_COND), carry, low, addend);
         if (hd_is_imm(x[1], 0) && hd_is_imm(y[1], 0))
             high = carry;
         else
@@ -191,18 +188,6 @@ static void count_ones(selector *s, hd_ref dst, hd_ref x)
     emit(s, IR3_ADD_U, 0, dst, low, compute(s, IR3_CBITS_B, hd_ir3_half(high)));
 }
 
-static bool select_absolute(selector *s, const hd_instr *I)
-{
-    for (int i = 0; i < 2; i++) {
-        const hd_instr *negation = hd_def_if(s->f, I->src[i], HD_OP_SUB);
-        if (negation && hd_is_imm(negation->src[0], 0) && hd_same(negation->src[1], I->src[!i])) {
-            emit(s, IR3_ABSNEG_S, 0, I->dst[0], hd_abs(I->src[!i]));
-            return true;
-        }
-    }
-    return false;
-}
-
 bool hd_ir3_select_integer(selector *s, const hd_instr *I)
 {
     static const uint16_t binary[HD_OP_TARGET] = {
@@ -210,6 +195,7 @@ bool hd_ir3_select_integer(selector *s, const hd_instr *I)
         [HD_OP_SMIN] = IR3_MIN_S, [HD_OP_SMAX] = IR3_MAX_S,  [HD_OP_SHL] = IR3_SHL_B,
         [HD_OP_LSHR] = IR3_SHR_B, [HD_OP_ASHR] = IR3_ASHR_B,
     };
+    hd_ref x;
     switch (I->op) {
     case HD_OP_ADD:
     case HD_OP_UMAD_WIDE:
@@ -229,7 +215,9 @@ bool hd_ir3_select_integer(selector *s, const hd_instr *I)
     default:
         if (!binary[I->op])
             return false;
-        if (I->op != HD_OP_SMAX || !select_absolute(s, I))
+        if (hd_match_abs(s->f, I, &x))
+            emit(s, IR3_ABSNEG_S, 0, I->dst[0], hd_abs(x));
+        else
             emit(s, binary[I->op], 0, I->dst[0], I->src[0], I->src[1]);
     }
     return true;

@@ -1,5 +1,5 @@
 /* Loads, stores, atomics and barriers. Bytes and shorts go through half registers. */
-#include "selector.h"
+#include "select.h"
 
 /* ---- Parameters, which lie in the constant file ---- */
 
@@ -12,7 +12,7 @@ static hd_ref index_constants(selector *s, hd_ref address, int32_t offset)
         address = compute(s, IR3_ADD_U, address, hd_imm(offset));
     hd_ref index = emit(s, IR3_SHR_B, 0, hd_ir3_half(fresh(s)), address, hd_imm(2))->dst[0];
     emit(s, IR3_MOVA, 0, a0, index);
-    uint64_t mode = hd_ir3_conversion(IR3_U32, IR3_U32) | hd_ir3_put(1, IR3_LAST_RELATIVE);
+    uint64_t mode = hd_ir3_conversion(IR3_U32, IR3_U32) | hd_put_bits(1, IR3_LAST_RELATIVE);
     hd_ir3_build(s->b, IR3_MOV, mode, word, first, a0);
     return word;
 }
@@ -70,7 +70,7 @@ static void index_words(selector *s, indexed_sum sum, bool is_shared, address *a
         return;
     int64_t bias = offset_fits ? 0 : at->offset;
     *at = (address){sum.base, sum.index, offset_fits ? at->offset / 4 : 0,
-                    hd_ir3_put(sum.shift - 2, IR3_INDEX_SHIFT)};
+                    hd_put_bits(sum.shift - 2, IR3_INDEX_SHIFT)};
     if (sum.is_signed) {
         at->index = compute(s, IR3_XOR_B, sum.index, hd_imm(1U << 31));
         bias -= INT64_C(1) << (31 + sum.shift);
@@ -89,8 +89,7 @@ static void index_bytes(selector *s, indexed_sum sum, address *at)
     hd_ir3_words(s, sum.base, words);
     bool is_constant = words[0].kind == HD_SLOT && words[1].kind == HD_SLOT &&
                        words[1].value == words[0].value + 1;
-    at->base =
-        is_constant ? (hd_ref){.kind = HD_SLOT, .value = words[0].value, .size = 2} : sum.base;
+    at->base = is_constant ? hd_slot(words[0].value, 2) : sum.base;
     at->index = sum.shift ? compute(s, IR3_SHL_B, sum.index, hd_imm(sum.shift)) : sum.index;
 }
 
@@ -169,7 +168,7 @@ static void select_atomic(selector *s, const hd_instr *I)
         if (I->atomic == HD_ATOMIC_MIN || I->atomic == HD_ATOMIC_MAX)
             type = IR3_S32;
     }
-    uint64_t mode = hd_ir3_put(operation, IR3_OPERATION) | hd_ir3_put(type, IR3_TYPE);
+    uint64_t mode = hd_put_bits(operation, IR3_OPERATION) | hd_put_bits(type, IR3_TYPE);
     unsigned op = I->space == HD_GLOBAL ? IR3_ATOMIC_G : IR3_ATOMIC_L;
     hd_copy_access(emit(s, op, mode, I->dst[0], at.base, data), I);
 }
@@ -179,11 +178,6 @@ static void select_atomic(selector *s, const hd_instr *I)
 static void emit_sync(selector *s, unsigned op, uint64_t mode)
 {
     hd_ir3_build_n(s->b, op, mode, hd_none(), HD_NO_REFS);
-}
-
-static bool acquires(const hd_instr *I)
-{
-    return I->order == HD_ACQUIRE || I->order >= HD_ACQ_REL;
 }
 
 /* The a740 caches global memory for each work-group. */
@@ -197,15 +191,15 @@ static void emit_fence(selector *s, const hd_instr *I, bool acquire)
 {
     bool only_local = I->op == HD_OP_FENCE && I->space == HD_LOCAL;
     emit_sync(s, IR3_FENCE,
-              hd_ir3_put(!only_local, IR3_ORDERS_GLOBAL) | hd_ir3_put(1, IR3_ORDERS_READS) |
-                  hd_ir3_put(1, IR3_ORDERS_WRITES));
+              hd_put_bits(!only_local, IR3_ORDERS_GLOBAL) | hd_put_bits(1, IR3_ORDERS_READS) |
+                  hd_put_bits(1, IR3_ORDERS_WRITES));
     if (acquire && !only_local)
         see_other_groups(s, I);
 }
 
 static void select_access(selector *s, const hd_instr *I)
 {
-    if (I->order >= HD_RELEASE)
+    if (hd_releases(I))
         emit_fence(s, I, false);
     if (I->op == HD_OP_LOAD && I->order != HD_PLAIN && I->space == HD_GLOBAL)
         see_other_groups(s, I);
@@ -215,7 +209,7 @@ static void select_access(selector *s, const hd_instr *I)
         emit_transfer(s, I, I->src[1]);
     else
         select_atomic(s, I);
-    if (acquires(I))
+    if (hd_acquires(I))
         emit_fence(s, I, true);
 }
 
@@ -233,8 +227,8 @@ bool hd_ir3_select_memory(selector *s, const hd_instr *I)
     case HD_OP_LOAD ... HD_OP_CMPXCHG:
         (I->space == HD_PARAM ? select_parameter : select_access)(s, I);
         return true;
-    case HD_OP_FENCE: emit_fence(s, I, acquires(I)); return true;
-    case HD_OP_BARRIER: emit_sync(s, IR3_BAR, hd_ir3_put(1, IR3_ORDERS_GLOBAL)); return true;
+    case HD_OP_FENCE: emit_fence(s, I, hd_acquires(I)); return true;
+    case HD_OP_BARRIER: emit_sync(s, IR3_BAR, hd_put_bits(1, IR3_ORDERS_GLOBAL)); return true;
     case HD_OP_TRAP: select_trap(s); return true;
     default: return false;
     }

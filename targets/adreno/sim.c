@@ -38,7 +38,7 @@ static hd_ref read_slot(hd_lifter *l, hd_ref r, hd_type type)
 static hd_ref relative_index(hd_lifter *l, hd_ref r)
 {
     hd_ref a0 = hd_lift_read(l, hd_ir3_register(IR3_A0, false, 1), HD_I32);
-    return int_op(l, ADD, a0, hd_imm(hd_sign_extend(r.value, 10)));
+    return hd_i32(l, ADD, a0, hd_imm(hd_sign_extend(r.value, 10)));
 }
 
 static void read_indexed(hd_wave *w, const hd_instr *I, uint32_t *const *result,
@@ -61,12 +61,12 @@ hd_ref hd_ir3_read(hd_lifter *l, hd_ref r)
     if (!(r.swizzle & IR3_RELATIVE))
         x = hd_lift_read(l, hd_plain(r), HD_I32);
     else if (r.kind == HD_SLOT)
-        x = load_constant(l, int_op(l, SHL, relative_index(l, r), hd_imm(2)), 1);
+        x = load_constant(l, hd_i32(l, SHL, relative_index(l, r), hd_imm(2)), 1);
     else
         x = hd_lift_call(l, read_indexed, 1, HD_REFS(relative_index(l, r)));
     if (!hd_ir3_is_half(r))
         return x;
-    return int_op(l, UBFE, x, hd_imm(r.swizzle & IR3_HIGH ? 16 : 0), hd_imm(16));
+    return hd_i32(l, UBFE, x, hd_imm(r.swizzle & IR3_HIGH ? 16 : 0), hd_imm(16));
 }
 
 void hd_ir3_write(hd_lifter *l, hd_ref r, hd_ref value)
@@ -80,9 +80,7 @@ void hd_ir3_write(hd_lifter *l, hd_ref r, hd_ref value)
         launch_state *state = l->sim->state;
         bool follows = state->half_writer == l->I && hd_same(state->half_register, hd_plain(r));
         hd_ref old = follows ? state->half_value : hd_lift_read(l, hd_plain(r), HD_I32);
-        unsigned shift = r.swizzle & IR3_HIGH ? 16 : 0;
-        value = int_op(l, OR, int_op(l, AND, old, hd_imm(~(0xffffU << shift))),
-                       int_op(l, SHL, int_op(l, AND, value, hd_imm(0xffff)), hd_imm(shift)));
+        value = hd_lift_insert(l, old, value, r.swizzle & IR3_HIGH ? 16 : 0, 16);
         state->half_writer = l->I;
         state->half_register = hd_plain(r);
         state->half_value = value;
@@ -104,7 +102,7 @@ static bool indexes_halves(const hd_instr *I)
 
 static unsigned element_bytes(const hd_instr *I)
 {
-    hd_ir3_type type = hd_ir3_get(I->mode, IR3_TYPE);
+    hd_ir3_type type = hd_get_bits(I->mode, IR3_TYPE);
     return type >= IR3_U8 ? 1 : hd_ir3_type_is_half(type) ? 2 : 4;
 }
 
@@ -120,7 +118,7 @@ static hd_ref lift_address(hd_lifter *l, int32_t *offset)
     unsigned scale = 1;
     if (format->chip == IR3_A6XX) {
         *offset *= (int)element_bytes(I);
-        scale = element_bytes(I) << hd_ir3_get(I->mode, IR3_INDEX_SHIFT);
+        scale = element_bytes(I) << hd_get_bits(I->mode, IR3_INDEX_SHIFT);
     }
     hd_ref index = hd_ir3_read(l, *hd_ir3_operand(I, 2));
     return hd_op(&l->b, HD_OP_UMAD_WIDE, HD_I64, index, hd_imm(scale), base);
@@ -162,33 +160,22 @@ static bool lift_atomic(hd_lifter *l)
         [IR3_ATOMIC_OR] = HD_ATOMIC_OR,     [IR3_ATOMIC_XOR] = HD_ATOMIC_XOR,
     };
     const hd_instr *I = l->I;
-    hd_builder *b = &l->b;
-    unsigned operation = hd_ir3_get(I->mode, IR3_OPERATION), size = I->dst[0].size;
-    hd_ir3_type type = hd_ir3_get(I->mode, IR3_TYPE);
+    unsigned operation = hd_get_bits(I->mode, IR3_OPERATION), size = I->dst[0].size;
+    hd_ir3_type type = hd_get_bits(I->mode, IR3_TYPE);
     if (operation == IR3_ATOMIC_INC || operation == IR3_ATOMIC_DEC ||
         (size == 1 && type != IR3_U32 && type != IR3_S32))
         return false;
 
     hd_ref address = hd_lift_src(l, 0, HD_UNTYPED), data = hd_lift_src(l, 1, HD_UNTYPED);
-    hd_ref old = hd_new_value(b->f, HD_FILE_LANE, size);
-    hd_instr *access;
-    if (operation == IR3_ATOMIC_CMPXCHG) { /* the new value comes first */
-        hd_ref words[4];
-        hd_split(b, data, words);
-        hd_ref expected = hd_collect(b, HD_FILE_LANE, words + size, size);
-        hd_ref new = hd_collect(b, HD_FILE_LANE, words, size);
-        access = hd_build(b, HD_OP_CMPXCHG, &old, 1, HD_REFS(address, expected, new));
-    } else {
-        access = hd_build(b, HD_OP_ATOMIC, &old, 1, HD_REFS(address, data));
-        access->atomic = atomics[operation];
-        if (type == IR3_S32 && (operation == IR3_ATOMIC_MIN || operation == IR3_ATOMIC_MAX))
-            access->atomic = operation == IR3_ATOMIC_MIN ? HD_ATOMIC_MIN : HD_ATOMIC_MAX;
-    }
-    access->type = size == 2 ? HD_I64 : HD_I32;
-    access->space = hd_ir3_row(I->op)->format->space;
-    access->bytes = access->align = 4 * size;
-    access->order = HD_RELAXED;
-    hd_lift_dst(l, 0, old);
+    hd_space space = hd_ir3_row(I->op)->format->space;
+    hd_atomic atomic = atomics[operation];
+    if (type == IR3_S32 && (operation == IR3_ATOMIC_MIN || operation == IR3_ATOMIC_MAX))
+        atomic = operation == IR3_ATOMIC_MIN ? HD_ATOMIC_MIN : HD_ATOMIC_MAX;
+    const hd_instr *update =
+        operation == IR3_ATOMIC_CMPXCHG
+            ? hd_lift_cmpxchg(l, space, address, data, HD_NEW_FIRST)
+            : hd_lift_atomic(l, space, address, atomic, size == 2 ? HD_I64 : HD_I32, data);
+    hd_lift_dst(l, 0, update->dst[0]);
     return true;
 }
 
@@ -215,26 +202,24 @@ static hd_ref lane_id(hd_lifter *l)
 
 static hd_ref rotate(hd_lifter *l, hd_ref value, hd_ref distance)
 {
-    return int_op(l, SHUFFLE, value, int_op(l, ADD, lane_id(l), distance));
+    return hd_i32(l, SHUFFLE, value, hd_i32(l, ADD, lane_id(l), distance));
 }
 
 static void require_uniform(hd_wave *w, const hd_instr *I, uint32_t *const *result,
                             const uint32_t *const *words)
 {
-    hd_foreach_lane(w->active, lane) {
-        if (words[0][lane] != words[0][__builtin_ctzll(w->active)])
-            hd_wave_fault(w, "the distance of a shfl must be the same in all lanes");
-    }
+    if (!hd_lanes_agree(w, words[0]))
+        hd_wave_fault(w, "the distance of a shfl must be the same in all lanes");
 }
 
 static void lift_shfl(hd_lifter *l)
 {
-    unsigned pattern = hd_ir3_get(l->I->mode, IR3_PATTERN);
+    unsigned pattern = hd_get_bits(l->I->mode, IR3_PATTERN);
     hd_ref value = hd_ir3_read(l, l->I->src[0]), distance = hd_ir3_read(l, l->I->src[1]);
     hd_lift_call(l, require_uniform, 0, &distance, 1);
     unsigned op = pattern == IR3_SHFL_XOR ? HD_OP_XOR : pattern % 2 ? HD_OP_ADD : HD_OP_SUB;
     hd_ref from = hd_op(&l->b, op, HD_I32, lane_id(l), distance);
-    hd_ir3_write(l, l->I->dst[0], int_op(l, SHUFFLE, value, from));
+    hd_ir3_write(l, l->I->dst[0], hd_i32(l, SHUFFLE, value, from));
 }
 
 static uint64_t cluster_of(unsigned lane, unsigned size)
@@ -246,7 +231,7 @@ static uint64_t cluster_of(unsigned lane, unsigned size)
 static void broadcast(hd_wave *w, const hd_instr *I, uint32_t *const *result,
                       const uint32_t *const *words)
 {
-    unsigned half = 1 << hd_ir3_get(I->mode, IR3_BROADCAST_CLUSTER);
+    unsigned half = 1 << hd_get_bits(I->mode, IR3_BROADCAST_CLUSTER);
     hd_foreach_lane(w->active, lane) {
         uint64_t givers = lane & half ? w->active & cluster_of(lane - half, half) : 0;
         result[0][lane] = givers ? words[0][63 - __builtin_clzll(givers)] : words[1][lane];
@@ -284,9 +269,8 @@ static hd_ref branch_condition(hd_lifter *l)
     switch (op) {
     case IR3_JUMP: return hd_bool(true);
     case IR3_SHPS: return hd_bool(false); /* every wave runs the preamble, to the same end */
-    case IR3_GETONE: return hd_cmp(b, HD_NE, HD_I32, lane_id(l), int_op(l, READ_FIRST, lane_id(l)));
-    case IR3_GETLAST:
-        return hd_cmp(b, HD_NE, HD_I32, hd_lift_call(l, find_not_last, 1, HD_NO_REFS), hd_imm(0));
+    case IR3_GETONE: return hd_cmp(b, HD_NE, HD_I32, lane_id(l), hd_i32(l, READ_FIRST, lane_id(l)));
+    case IR3_GETLAST: return hd_lift_is_set(l, hd_lift_call(l, find_not_last, 1, HD_NO_REFS));
     case IR3_BRAO:
     case IR3_BRAA:
         return hd_op(b, op == IR3_BRAO ? HD_OP_OR : HD_OP_AND, HD_BOOL, hd_lift_src(l, 0, HD_BOOL),
@@ -383,16 +367,9 @@ static void prepare(hd_sim *sim)
         state->synchronises |= hd_ir3_synchronises(I);
         sim->params_change |= I->op == IR3_STC || I->op == IR3_STSC;
     }
-    size_t literals = 4 * (size_t)hd_ir3_first_literal(f), size = 4 * IR3_SLOTS;
-    if (literals + 4 * (size_t)f->kernel.constants.count > size)
+    if ((uint64_t)hd_ir3_first_literal(f) + f->kernel.constants.count > IR3_SLOTS)
         hd_fail_at(f, NULL, "the parameters and constants do not fit the constant file");
-    uint8_t *file = hd_alloc(&sim->arena, size);
-    if (sim->param_bytes)
-        memcpy(file, sim->params, sim->param_bytes);
-    if (f->kernel.constants.count)
-        memcpy(file + literals, f->kernel.constants.at, 4 * (size_t)f->kernel.constants.count);
-    sim->params = file;
-    sim->param_bytes = size;
+    hd_sim_constant_file(sim, IR3_SLOTS, hd_ir3_first_literal(f));
     sim->lane_files |= 1 << HD_FILE_STATE;
 }
 
@@ -400,9 +377,9 @@ static void start(hd_lifter *l)
 {
     uint64_t abi = l->f->kernel.abi;
     for (unsigned axis = 0; axis < 3; axis++) {
-        hd_lift_write(l, hd_ir3_register(hd_ir3_get(abi, IR3_LOCAL_ID) + axis, false, 1),
+        hd_lift_write(l, hd_ir3_register(hd_get_bits(abi, IR3_LOCAL_ID) + axis, false, 1),
                       hd_read_sysval(&l->b, HD_LOCAL_ID_X + axis));
-        hd_lift_write(l, hd_ir3_register(hd_ir3_get(abi, IR3_GROUP_ID) + axis, false, 1),
+        hd_lift_write(l, hd_ir3_register(hd_get_bits(abi, IR3_GROUP_ID) + axis, false, 1),
                       hd_read_sysval(&l->b, HD_GROUP_ID_X + axis));
     }
     hd_lift_write(l, enabled, hd_bool(true));

@@ -4,7 +4,7 @@
 
 #include "adreno.h"
 
-#include "heddle/sim.h"
+#include "heddle/meanings.h"
 
 typedef struct launch_state {
     bool predicates, synchronises; /* whether the kernel ever does: tracking them costs time */
@@ -23,7 +23,5 @@ bool hd_ir3_lift_alu(hd_lifter *l);
 void hd_ir3_time(hd_lifter *l);
 const char *hd_ir3_too_soon(const hd_func *f, const hd_access *earlier, const hd_access *now,
                             const uint32_t elapsed[HD_SIM_CLOCKS]);
-
-#define int_op(l, op, ...) hd_op(&(l)->b, HD_OP_##op, HD_I32, __VA_ARGS__)
 
 #endif

@@ -4,12 +4,12 @@
 
 static hd_ref extend_sign(hd_lifter *l, hd_ref x, unsigned bits)
 {
-    return int_op(l, SBFE, x, hd_imm(0), hd_imm(bits));
+    return hd_i32(l, SBFE, x, hd_imm(0), hd_imm(bits));
 }
 
 static hd_ref low_bits(hd_lifter *l, hd_ref x, unsigned bits)
 {
-    return int_op(l, AND, x, hd_imm(hd_low_mask(bits)));
+    return hd_i32(l, AND, x, hd_imm(hd_low_mask(bits)));
 }
 
 static hd_ref to_half(hd_lifter *l, hd_ref x)
@@ -20,11 +20,6 @@ static hd_ref to_half(hd_lifter *l, hd_ref x)
 static hd_ref from_half(hd_lifter *l, hd_ref x)
 {
     return hd_convert(&l->b, HD_OP_F2F, HD_F32, HD_F16, x);
-}
-
-static hd_ref is_set(hd_lifter *l, hd_ref x)
-{
-    return hd_cmp(&l->b, HD_NE, HD_I32, x, hd_imm(0));
 }
 
 static hd_ref stepped(hd_ref r, unsigned issue)
@@ -47,28 +42,28 @@ static hd_ref read_source(hd_lifter *l, hd_ref r, hd_ir3_reads reads)
 {
     if (reads == IR3_FLOAT) {
         hd_ref x = read_float(l, r);
-        x = r.abs ? hd_op(&l->b, HD_OP_FABS, HD_F32, x) : x;
-        return r.neg ? hd_op(&l->b, HD_OP_FNEG, HD_F32, x) : x;
+        x = r.abs ? hd_f32(l, FABS, x) : x;
+        return r.neg ? hd_f32(l, FNEG, x) : x;
     }
     hd_ref x = hd_ir3_read(l, r);
     if (hd_ir3_is_half(r) && reads == IR3_SIGNED)
         x = extend_sign(l, x, 16);
-    x = r.abs ? int_op(l, SMAX, x, int_op(l, SUB, hd_imm(0), x)) : x;
-    x = r.neg ? int_op(l, SUB, hd_imm(0), x) : x;
-    return r.inv ? int_op(l, XOR, x, hd_imm(hd_ir3_is_half(r) ? 0xffff : UINT32_MAX)) : x;
+    x = r.abs ? hd_lift_abs(l, x) : x;
+    x = r.neg ? hd_i32(l, SUB, hd_imm(0), x) : x;
+    return r.inv ? hd_i32(l, XOR, x, hd_imm(hd_ir3_is_half(r) ? 0xffff : UINT32_MAX)) : x;
 }
 
 static hd_ref multiply(hd_lifter *l, const hd_ref *x, unsigned bits)
 {
     if (hd_ir3_row(l->I->op)->reads == IR3_SIGNED)
-        return int_op(l, MUL, extend_sign(l, x[0], bits), extend_sign(l, x[1], bits));
-    return int_op(l, MUL, low_bits(l, x[0], bits), low_bits(l, x[1], bits));
+        return hd_i32(l, MUL, extend_sign(l, x[0], bits), extend_sign(l, x[1], bits));
+    return hd_i32(l, MUL, low_bits(l, x[0], bits), low_bits(l, x[1], bits));
 }
 
 /* -1 for zero. */
 static hd_ref leading_zeros(hd_lifter *l, hd_ref x)
 {
-    return hd_select(&l->b, is_set(l, x), int_op(l, CTLZ, x), hd_imm(UINT32_MAX));
+    return hd_select(&l->b, hd_lift_is_set(l, x), hd_i32(l, CTLZ, x), hd_imm(UINT32_MAX));
 }
 
 /* HD_NONE where the meaning is not known. */
@@ -82,29 +77,28 @@ static hd_ref compute_own(hd_lifter *l, const hd_ref *x, bool half)
     case IR3_MAD_U16:
     case IR3_MAD_S16:
     case IR3_MAD_U24:
-    case IR3_MAD_S24: return int_op(l, ADD, multiply(l, x, 24), x[2]);
+    case IR3_MAD_S24: return hd_i32(l, ADD, multiply(l, x, 24), x[2]);
     case IR3_MADSH_M16:
-        return int_op(l, ADD, int_op(l, MUL, x[0], int_op(l, AND, x[1], hd_imm(0xffff0000))), x[2]);
+        return hd_i32(l, ADD, hd_i32(l, MUL, x[0], hd_i32(l, AND, x[1], hd_imm(0xffff0000))), x[2]);
     case IR3_MAD_F16:
     case IR3_MAD_F32: {
-        hd_ref product = hd_op(b, HD_OP_FMUL, HD_F32, x[0], x[1]);
-        return hd_op(b, HD_OP_FADD, HD_F32, half ? from_half(l, to_half(l, product)) : product,
-                     x[2]);
+        hd_ref product = hd_f32(l, FMUL, x[0], x[1]);
+        return hd_f32(l, FADD, half ? from_half(l, to_half(l, product)) : product, x[2]);
     }
     case IR3_SEL_B16:
-    case IR3_SEL_B32: return hd_op(b, HD_OP_SELECT, HD_I32, is_set(l, x[1]), x[0], x[2]);
+    case IR3_SEL_B32: return hd_op(b, HD_OP_SELECT, HD_I32, hd_lift_is_set(l, x[1]), x[0], x[2]);
     case IR3_SAD_S16:
-    case IR3_SAD_S32: return int_op(l, ADD, int_op(l, ADD, x[0], x[1]), x[2]);
-    case IR3_SHRM: return int_op(l, AND, int_op(l, LSHR, x[1], x[0]), x[2]);
-    case IR3_SHLM: return int_op(l, AND, int_op(l, SHL, x[1], x[0]), x[2]);
-    case IR3_SHRG: return int_op(l, OR, int_op(l, LSHR, x[1], x[0]), x[2]);
-    case IR3_SHLG: return int_op(l, OR, int_op(l, SHL, x[1], x[0]), x[2]);
-    case IR3_ANDG: return int_op(l, OR, int_op(l, AND, x[1], x[0]), x[2]);
-    case IR3_BFREV_B: return half ? hd_none() : int_op(l, BITREV, x[0]);
+    case IR3_SAD_S32: return hd_i32(l, ADD, hd_i32(l, ADD, x[0], x[1]), x[2]);
+    case IR3_SHRM: return hd_i32(l, AND, hd_i32(l, LSHR, x[1], x[0]), x[2]);
+    case IR3_SHLM: return hd_i32(l, AND, hd_i32(l, SHL, x[1], x[0]), x[2]);
+    case IR3_SHRG: return hd_i32(l, OR, hd_i32(l, LSHR, x[1], x[0]), x[2]);
+    case IR3_SHLG: return hd_i32(l, OR, hd_i32(l, SHL, x[1], x[0]), x[2]);
+    case IR3_ANDG: return hd_i32(l, OR, hd_i32(l, AND, x[1], x[0]), x[2]);
+    case IR3_BFREV_B: return half ? hd_none() : hd_i32(l, BITREV, x[0]);
     case IR3_CLZ_B: return half ? hd_none() : leading_zeros(l, x[0]);
     case IR3_CLZ_S:
         return half ? hd_none()
-                    : leading_zeros(l, int_op(l, XOR, x[0], int_op(l, ASHR, x[0], hd_imm(31))));
+                    : leading_zeros(l, hd_i32(l, XOR, x[0], hd_i32(l, ASHR, x[0], hd_imm(31))));
     default: return hd_none();
     }
 }
@@ -112,7 +106,7 @@ static hd_ref compute_own(hd_lifter *l, const hd_ref *x, bool half)
 static hd_ref compare(hd_lifter *l, const hd_ref *x, hd_ir3_reads reads)
 {
     static const uint8_t conditions[] = {HD_LT, HD_LE, HD_GT, HD_GE, HD_EQ, HD_NE};
-    hd_cond cond = conditions[hd_ir3_get(l->I->mode, IR3_COND)];
+    hd_cond cond = conditions[hd_get_bits(l->I->mode, IR3_COND)];
     if (reads == IR3_FLOAT ? cond == HD_NE
                            : reads == IR3_UNSIGNED && cond != HD_EQ && cond != HD_NE)
         cond |= HD_U;
@@ -127,12 +121,10 @@ static hd_ref finish_result(hd_lifter *l, hd_ref value, bool half)
     if (reads != IR3_FLOAT) {
         if (half)
             value = reads == IR3_SIGNED ? extend_sign(l, value, 16) : low_bits(l, value, 16);
-        return I->dst[0].file == HD_FILE_PRED ? is_set(l, value) : value;
+        return I->dst[0].file == HD_FILE_PRED ? hd_lift_is_set(l, value) : value;
     }
-    if (hd_ir3_get(I->mode, IR3_SATURATE)) {
-        value = hd_op(&l->b, HD_OP_FMAX, HD_F32, value, hd_imm_f32(0));
-        value = hd_op(&l->b, HD_OP_FMIN, HD_F32, value, hd_imm_f32(1));
-    }
+    if (hd_get_bits(I->mode, IR3_SATURATE))
+        value = hd_lift_saturate(l, value);
     if (hd_ir3_is_half(I->dst[0]))
         return to_half(l, value);
     return half ? from_half(l, to_half(l, value)) : value;
@@ -142,7 +134,7 @@ static hd_ref compute(hd_lifter *l, unsigned issue)
 {
     const hd_instr *I = l->I;
     const hd_ir3_op *row = hd_ir3_row(I->op);
-    bool half = hd_ir3_is_half(I->src[0]), saturates = hd_ir3_get(I->mode, IR3_SATURATE);
+    bool half = hd_ir3_is_half(I->src[0]), saturates = hd_get_bits(I->mode, IR3_SATURATE);
     if (row->meaning == IR3_UNKNOWN ||
         (saturates && (row->reads != IR3_FLOAT || row->meaning == HD_OP_CMP)))
         return hd_none();
@@ -155,8 +147,7 @@ static hd_ref compute(hd_lifter *l, unsigned issue)
     }
     if (row->meaning == HD_OP_CMP) {
         value = compare(l, x, row->reads);
-        return I->dst[0].file == HD_FILE_PRED ? value
-                                              : hd_select(&l->b, value, hd_imm(1), hd_imm(0));
+        return I->dst[0].file == HD_FILE_PRED ? value : hd_one_if(&l->b, value);
     }
     if (row->meaning == IR3_OWN)
         value = compute_own(l, x, half);
@@ -183,8 +174,8 @@ static hd_ref convert(hd_lifter *l, hd_ref source)
 {
     hd_builder *b = &l->b;
     uint64_t mode = l->I->mode | hd_ir3_row(l->I->op)->format->bits;
-    hd_ir3_type from = hd_ir3_get(mode, IR3_FROM), to = hd_ir3_get(mode, IR3_TO);
-    unsigned rounding = hd_ir3_get(mode, IR3_ROUND);
+    hd_ir3_type from = hd_get_bits(mode, IR3_FROM), to = hd_get_bits(mode, IR3_TO);
+    unsigned rounding = hd_get_bits(mode, IR3_ROUND);
     hd_ref x = from == IR3_F16 && source.kind == HD_SLOT ? to_half(l, read_float(l, source))
                                                          : hd_ir3_read(l, source);
     if (from == to && l->I->op != IR3_MOVA)

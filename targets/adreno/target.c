@@ -19,10 +19,8 @@ static const struct hd_named_reg named_regs[] = {
 
 static unsigned group_pairs(const hd_func *f)
 {
-    const uint32_t *required = f->kernel.group_size;
-    uint32_t lanes =
-        required[0] ? required[0] * required[1] * required[2] : f->kernel.max_group_size;
-    return lanes ? HD_MIN((lanes + 127) / 128, (unsigned)IR3_MAX_PAIRS) : IR3_MAX_PAIRS;
+    unsigned lanes = hd_largest_group(f);
+    return lanes ? (lanes + 127) / 128 : IR3_MAX_PAIRS;
 }
 
 unsigned hd_ir3_pairs_needed(const hd_func *f)
@@ -36,7 +34,7 @@ unsigned hd_ir3_pairs_needed(const hd_func *f)
 
 static unsigned occupancy(const hd_func *f)
 {
-    unsigned stack = hd_ir3_get(f->kernel.abi, IR3_BRANCH_STACK);
+    unsigned stack = hd_get_bits(f->kernel.abi, IR3_BRANCH_STACK);
     unsigned local_bytes = hd_align_up(f->kernel.local_bytes, 1024);
     unsigned pairs = IR3_STACK_ENTRIES / HD_MAX(stack, 1U);
     if (local_bytes)

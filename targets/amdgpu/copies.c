@@ -61,9 +61,7 @@ static void access_scratch(hd_builder *b, hd_ref reg, const hd_home *home, bool 
     }
     hd_instr *I = stores ? hd_amd_emit(b, AMD_SCRATCH_STORE_B32, hd_none(), hd_none(), base, reg)
                          : hd_amd_emit(b, AMD_SCRATCH_LOAD_B32, reg, hd_none(), base);
-    I->offset = (int32_t)offset;
-    I->space = HD_PRIVATE;
-    I->bytes = I->align = 4;
+    hd_access_home(I, offset);
 
     if (home->all_lanes)
         hd_amd_emit(b, move_mask, hd_amd_exec(f), saved_exec);

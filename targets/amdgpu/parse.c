@@ -1,5 +1,6 @@
 /* A line as print.c writes it, back to an instruction. Letter case and spacing are free. Labels,
  * expressions and directives are left to LLVM's assembler. */
+#include "heddle/line.h"
 #include "heddle/sim.h"
 #include "syntax.h"
 
@@ -17,8 +18,8 @@ typedef struct operand {
 } operand;
 
 typedef struct parser {
-    hd_builder *b;
-    const char *at;
+    hd_line line;
+    const hd_func *f;
     operand operands[MAX_OPERANDS];
     unsigned num_operands, num_used;
     unsigned op_sel, op_sel_hi, neg_low, neg_high, parts[3];
@@ -26,63 +27,13 @@ typedef struct parser {
     hd_ref dst[3], src[MAX_OPERANDS];
 } parser;
 
-#define fail(p, ...) hd_fail((p)->b->f->module, (p)->b->loc, __VA_ARGS__)
-
-static _Noreturn void unexpected(const parser *p)
-{
-    if (!*p->at)
-        fail(p, "the instruction is cut short");
-    fail(p, "unexpected '%.*s'", (int)HD_MIN(strcspn(p->at, "\r"), 40), p->at);
-}
-
-static char peek(parser *p)
-{
-    p->at += strspn(p->at, " \t\r");
-    return *p->at == ';' || strncmp(p->at, "//", 2) == 0 ? '\0' : *p->at;
-}
-
-static size_t word_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((uint8_t)text[length]) || text[length] == '_')
-        length++;
-    return length;
-}
-
-/* Text that ends in a letter or a digit must end a word too. */
-static bool accept(parser *p, const char *text)
-{
-    const size_t length = strlen(text);
-    if (!peek(p) || strncasecmp(p->at, text, length) != 0 || word_length(p->at + length - 1) > 1)
-        return false;
-    p->at += length;
-    return true;
-}
-
-static void expect(parser *p, const char *text)
-{
-    if (!accept(p, text))
-        unexpected(p);
-}
-
-static int64_t parse_integer(parser *p, int64_t min, int64_t max)
-{
-    char *end;
-    peek(p);
-    const int64_t n = strtoll(p->at, &end, 0);
-    if (end == p->at || n < min || n > max)
-        unexpected(p);
-    p->at = end;
-    return n;
-}
-
 static unsigned parse_name(parser *p, const char *const *names)
 {
     for (unsigned i = 0; names[i]; i++) {
-        if (accept(p, names[i]))
+        if (hd_accept_word(&p->line, names[i]))
             return i;
     }
-    unexpected(p);
+    hd_fail_unexpected(&p->line);
 }
 
 /* ---- Operands ---- */
@@ -90,19 +41,20 @@ static unsigned parse_name(parser *p, const char *const *names)
 static bool accept_named_register(parser *p, hd_ref *r)
 {
     static const char *const scratch[] = {"flat_scratch_lo", "flat_scratch_hi", "flat_scratch"};
-    for (const struct hd_named_reg *named = p->b->f->target->named_regs; named->name; named++) {
+    for (const struct hd_named_reg *named = p->f->target->named_regs; named->name; named++) {
         *r = named->reg;
-        if (accept(p, named->name))
+        if (hd_accept_word(&p->line, named->name))
             return true;
     }
-    for (unsigned i = 0; i < HD_COUNT(scratch) && hd_amd_is_gfx9(p->b->f); i++) {
+    for (unsigned i = 0; i < HD_COUNT(scratch) && hd_amd_is_gfx9(p->f); i++) {
         *r = hd_amd_sgpr(AMD_FLAT_SCRATCH_GFX9 + i % 2, 1 + i / 2);
-        if (accept(p, scratch[i]))
+        if (hd_accept_word(&p->line, scratch[i]))
             return true;
     }
     *r = (hd_ref){.kind = HD_SLOT,
-                  .value = accept(p, "src_shared_base") ? AMD_LOCAL_WINDOW : AMD_PRIVATE_WINDOW};
-    return r->value == AMD_LOCAL_WINDOW || accept(p, "src_private_base");
+                  .value = hd_accept_word(&p->line, "src_shared_base") ? AMD_LOCAL_WINDOW
+                                                                       : AMD_PRIVATE_WINDOW};
+    return r->value == AMD_LOCAL_WINDOW || hd_accept_word(&p->line, "src_private_base");
 }
 
 static bool accept_register(parser *p, hd_ref *r)
@@ -115,21 +67,23 @@ static bool accept_register(parser *p, hd_ref *r)
                  {"s", HD_FILE_UNIFORM, 0, AMD_VCC},
                  {"ttmp", HD_FILE_UNIFORM, AMD_TRAP_TEMPS, 16}};
 
-    for (unsigned i = 0; i < HD_COUNT(files) && peek(p); i++) {
+    for (unsigned i = 0; i < HD_COUNT(files) && hd_peek(&p->line); i++) {
         const size_t length = strlen(files[i].prefix);
-        if (strncasecmp(p->at, files[i].prefix, length) != 0 ||
-            (!isdigit((uint8_t)p->at[length]) && p->at[length] != '['))
+        if (strncasecmp(p->line.at, files[i].prefix, length) != 0 ||
+            (!isdigit((uint8_t)p->line.at[length]) && p->line.at[length] != '['))
             continue;
-        p->at += length;
-        const bool is_range = accept(p, "[");
-        const int64_t first = parse_integer(p, 0, files[i].count - 1);
-        const int64_t last = is_range && accept(p, ":")
-                                 ? parse_integer(p, first, HD_MIN(first + 15, files[i].count - 1))
-                                 : first;
+        p->line.at += length;
+        const bool is_range = hd_accept_word(&p->line, "[");
+        const int64_t first = hd_expect_integer(&p->line, 0, files[i].count - 1);
+        const int64_t last =
+            is_range && hd_accept_word(&p->line, ":")
+                ? hd_expect_integer(&p->line, first, HD_MIN(first + 15, files[i].count - 1))
+                : first;
         if (is_range)
-            expect(p, "]");
+            hd_expect_word(&p->line, "]");
         *r = hd_reg(files[i].file, files[i].first + first, last - first + 1);
-        r->swizzle = !accept(p, ".l") && accept(p, ".h") ? AMD_WORD1 : 0;
+        r->swizzle =
+            !hd_accept_word(&p->line, ".l") && hd_accept_word(&p->line, ".h") ? AMD_WORD1 : 0;
         return true;
     }
     return accept_named_register(p, r);
@@ -138,27 +92,29 @@ static bool accept_register(parser *p, hd_ref *r)
 static operand parse_value(parser *p)
 {
     operand x = {0};
-    if (accept(p, "off") || accept_register(p, &x.ref))
+    if (hd_accept_word(&p->line, "off") || accept_register(p, &x.ref))
         return x;
 
-    x.is_literal = accept(p, "lit(");
-    peek(p);
-    x.is_real = p->at[strspn(p->at, "-0123456789")] == '.';
-    x.ref = hd_imm(x.is_real ? 0 : parse_integer(p, INT32_MIN, UINT32_MAX));
+    x.is_literal = hd_accept_word(&p->line, "lit(");
+    hd_peek(&p->line);
+    x.is_real = p->line.at[strspn(p->line.at, "-0123456789")] == '.';
+    x.ref = hd_imm(x.is_real ? 0 : hd_expect_integer(&p->line, INT32_MIN, UINT32_MAX));
     if (x.is_real)
-        x.real = strtod(p->at, (char **)&p->at);
+        x.real = strtod(p->line.at, (char **)&p->line.at);
     if (x.is_literal)
-        expect(p, ")");
+        hd_expect_word(&p->line, ")");
     return x;
 }
 
 static void parse_operand(parser *p)
 {
     if (p->num_operands == MAX_OPERANDS)
-        unexpected(p);
-    const bool extends = accept(p, "sext("), calls_neg = accept(p, "neg(");
-    const bool has_minus = peek(p) == '-' && !isdigit((uint8_t)p->at[1]) && accept(p, "-");
-    const bool has_bars = accept(p, "|");
+        hd_fail_unexpected(&p->line);
+    const bool extends = hd_accept_word(&p->line, "sext("),
+               calls_neg = hd_accept_word(&p->line, "neg(");
+    const bool has_minus = hd_peek(&p->line) == '-' && !isdigit((uint8_t)p->line.at[1]) &&
+                           hd_accept_word(&p->line, "-");
+    const bool has_bars = hd_accept_word(&p->line, "|");
 
     operand *x = &p->operands[p->num_operands++];
     *x = parse_value(p);
@@ -166,9 +122,9 @@ static void parse_operand(parser *p)
     x->ref.abs = has_bars;
     x->ref.swizzle |= extends ? AMD_SIGN_EXTEND : 0;
     if (has_bars)
-        expect(p, "|");
+        hd_expect_word(&p->line, "|");
     if (extends || calls_neg)
-        expect(p, ")");
+        hd_expect_word(&p->line, ")");
 }
 
 /* The immediates that are written as calls: "vmcnt(0) lgkmcnt(1)". */
@@ -176,20 +132,20 @@ static uint32_t parse_calls(parser *p)
 {
     static const char *const calls[] = {"vmcnt",    "expcnt",  "lgkmcnt", "instid0",
                                         "instskip", "instid1", "sendmsg", NULL};
-    const amd_wait most = hd_amd_unpack_wait(p->b->f, 0xffff);
+    const amd_wait most = hd_amd_unpack_wait(p->f, 0xffff);
     unsigned counts[] = {most.vm, most.exp, most.lgkm};
     uint32_t bits = 0;
 
     do {
-        const char *start = p->at;
+        const char *start = p->line.at;
         const unsigned call = parse_name(p, calls);
         if (p->I.op != (call < 3 ? AMD_S_WAITCNT : call < 6 ? AMD_S_DELAY_ALU : AMD_S_SENDMSG)) {
-            p->at = start;
-            unexpected(p);
+            p->line.at = start;
+            hd_fail_unexpected(&p->line);
         }
-        expect(p, "(");
+        hd_expect_word(&p->line, "(");
         if (call < 3)
-            counts[call] = parse_integer(p, 0, counts[call]);
+            counts[call] = hd_expect_integer(&p->line, 0, counts[call]);
         else if (call < 6)
             bits |= parse_name(p, call == 4 ? hd_amd_skip_names : hd_amd_delay_names)
                     << (call == 3   ? 0
@@ -198,10 +154,10 @@ static uint32_t parse_calls(parser *p)
         else
             bits =
                 AMD_DEALLOC_VGPRS + parse_name(p, (const char *const[]){"MSG_DEALLOC_VGPRS", NULL});
-        expect(p, ")");
-    } while (accept(p, "|") || accept(p, "&") || peek(p));
+        hd_expect_word(&p->line, ")");
+    } while (hd_accept_word(&p->line, "|") || hd_accept_word(&p->line, "&") || hd_peek(&p->line));
     return p->I.op == AMD_S_WAITCNT
-               ? hd_amd_pack_wait(p->b->f, (amd_wait){counts[0], counts[1], counts[2]})
+               ? hd_amd_pack_wait(p->f, (amd_wait){counts[0], counts[1], counts[2]})
                : bits;
 }
 
@@ -210,11 +166,11 @@ static uint32_t parse_calls(parser *p)
 static unsigned parse_list(parser *p, unsigned width)
 {
     unsigned bits = 0, count = 0;
-    expect(p, "[");
+    hd_expect_word(&p->line, "[");
     do
-        bits |= parse_integer(p, 0, (1 << width) - 1) << width * count++;
-    while (count < 4 && accept(p, ","));
-    expect(p, "]");
+        bits |= hd_expect_integer(&p->line, 0, (1 << width) - 1) << width * count++;
+    while (count < 4 && hd_accept_word(&p->line, ","));
+    hd_expect_word(&p->line, "]");
     return bits;
 }
 
@@ -245,29 +201,30 @@ static bool accept_mode(parser *p)
     };
     for (unsigned i = 0; i < HD_COUNT(modes); i++) {
         const uint64_t mask = modes[i].mask;
-        if (accept(p, modes[i].name)) {
+        if (hd_accept_word(&p->line, modes[i].name)) {
             hd_amd_set_mode(&p->I, mask,
-                            modes[i].value ? modes[i].value
-                                           : parse_integer(p, 0, mask >> __builtin_ctzll(mask)));
+                            modes[i].value
+                                ? modes[i].value
+                                : hd_expect_integer(&p->line, 0, mask >> __builtin_ctzll(mask)));
             return true;
         }
     }
-    return accept(p, "offen");
+    return hd_accept_word(&p->line, "offen");
 }
 
 static void parse_dpp_control(parser *p)
 {
     const amd_dpp_kind *kind = hd_amd_dpp_kinds;
-    while (kind->name && !accept(p, kind->name))
+    while (kind->name && !hd_accept_word(&p->line, kind->name))
         kind++;
     if (!kind->name)
-        unexpected(p);
+        hd_fail_unexpected(&p->line);
 
     unsigned control = kind->first;
     if (kind->counts || control < AMD_ROW_SHL) {
-        expect(p, ":");
-        control =
-            kind->counts ? (control & ~15U) | parse_integer(p, control & 15, 15) : parse_list(p, 2);
+        hd_expect_word(&p->line, ":");
+        control = kind->counts ? (control & ~15U) | hd_expect_integer(&p->line, control & 15, 15)
+                               : parse_list(p, 2);
     }
     hd_amd_set_mode(&p->I, AMD_DPP_CONTROL, control);
 }
@@ -278,21 +235,21 @@ static void parse_modifier(parser *p)
     static const char *const parts[] = {"src0_sel:", "src1_sel:", "dst_sel:"};
     unsigned *const fields[] = {&p->op_sel, &p->op_sel_hi, &p->neg_low, &p->neg_high};
     for (unsigned i = 0; i < HD_COUNT(lists); i++) {
-        if (accept(p, lists[i])) {
+        if (hd_accept_word(&p->line, lists[i])) {
             *fields[i] = parse_list(p, 1);
             return;
         }
-        if (i < HD_COUNT(parts) && accept(p, parts[i])) {
+        if (i < HD_COUNT(parts) && hd_accept_word(&p->line, parts[i])) {
             p->parts[i] = parse_name(p, hd_amd_part_names);
             return;
         }
     }
-    if (accept(p, "dst_unused:")) {
+    if (hd_accept_word(&p->line, "dst_unused:")) {
         hd_amd_set_mode(&p->I, AMD_UNUSED, parse_name(p, hd_amd_unused_names));
-    } else if (accept(p, "offset:")) {
-        p->I.offset = parse_integer(p, INT32_MIN, INT32_MAX);
+    } else if (hd_accept_word(&p->line, "offset:")) {
+        p->I.offset = hd_expect_integer(&p->line, INT32_MIN, INT32_MAX);
         /* gfx9 has a form without an offset too. */
-        if (hd_amd_op(p->I.op)->format == AMD_SMEM && !p->I.offset && hd_amd_is_gfx9(p->b->f))
+        if (hd_amd_op(p->I.op)->format == AMD_SMEM && !p->I.offset && hd_amd_is_gfx9(p->f))
             hd_amd_set_mode(&p->I, AMD_FORM, AMD_LONG);
     } else if (!accept_mode(p)) {
         parse_dpp_control(p);
@@ -323,7 +280,7 @@ static unsigned code_of_number(const operand *x, char type, uint32_t *literal)
 static const operand *next_operand(parser *p)
 {
     if (p->num_used == p->num_operands)
-        fail(p, "an operand is missing");
+        hd_fail_line(&p->line, "an operand is missing");
     return &p->operands[p->num_used++];
 }
 
@@ -338,10 +295,10 @@ static hd_ref take(parser *p, char type, unsigned size)
 
     uint32_t literal, unused;
     const unsigned code = code_of_number(x, type, &literal);
-    r = hd_amd_operand_of(p->b->f, x->is_literal ? AMD_CODE_LITERAL : code, type, size, literal);
+    r = hd_amd_operand_of(p->f, x->is_literal ? AMD_CODE_LITERAL : code, type, size, literal);
     hd_ref shortened = r;
     shortened.swizzle &= ~AMD_LITERAL;
-    if (!x->is_literal && hd_amd_operand_code(p->b->f, shortened, type, &unused) != AMD_NO_CODE)
+    if (!x->is_literal && hd_amd_operand_code(p->f, shortened, type, &unused) != AMD_NO_CODE)
         r = shortened;
     r.neg = x->ref.neg;
     r.abs = x->ref.abs;
@@ -367,7 +324,7 @@ static void place_source(parser *p, const amd_op *row, unsigned s, bool is_dual)
     if (letter == 't') {
         *r = p->dst[0];
     } else if (hd_amd_is_implicit(letter) || (letter == 'm' && is_dual)) {
-        *r = hd_amd_fixed_operand(p->b->f, row, letter == 'm' ? 'C' : letter);
+        *r = hd_amd_fixed_operand(p->f, row, letter == 'm' ? 'C' : letter);
     } else if (hd_amd_swaps(p->I.op)) {
         *r = p->dst[1 - s];
     } else if (letter == 'k' || letter == 'j') {
@@ -378,7 +335,7 @@ static void place_source(parser *p, const amd_op *row, unsigned s, bool is_dual)
         r->swizzle = swizzle;
         p->operands[HD_MIN(p->num_used, MAX_OPERANDS - 1)].is_literal |= letter == 'l';
         *r = take(p, hd_amd_constant_type(&p->I, s),
-                  hd_amd_operand_size(p->b->f, row, hd_amd_source_type(row, s)));
+                  hd_amd_operand_size(p->f, row, hd_amd_source_type(row, s)));
         r->swizzle |= swizzle;
         r->neg |= p->neg_low >> s & 1;
     }
@@ -386,12 +343,12 @@ static void place_source(parser *p, const amd_op *row, unsigned s, bool is_dual)
 
 static void place_alu_operands(parser *p, const amd_op *row, bool is_dual)
 {
-    const hd_func *f = p->b->f;
+    const hd_func *f = p->f;
     hd_instr *I = &p->I;
     for (unsigned d = 0; d < row->num_dsts; d++) {
         const char letter = row->dsts[d];
         if (hd_amd_is_implicit(letter))
-            p->dst[d] = hd_amd_fixed_operand(p->b->f, row, letter);
+            p->dst[d] = hd_amd_fixed_operand(p->f, row, letter);
         else if (p->dst[d].kind == HD_NONE)
             p->dst[d] = take(p, letter, hd_amd_operand_size(f, row, letter));
     }
@@ -404,7 +361,7 @@ static void place_alu_operands(parser *p, const amd_op *row, bool is_dual)
     if (hd_is(f, I, HD_IS_BRANCH)) {
         const hd_ref distance = next_operand(p)->ref;
         if (distance.kind != HD_IMM || distance.value + 0x8000 > 0x17fff)
-            fail(p, "a branch takes a 16-bit count of words");
+            hd_fail_line(&p->line, "a branch takes a 16-bit count of words");
         I->offset = ((int16_t)distance.value + 1) * 4;
     }
 }
@@ -420,7 +377,7 @@ static void place_memory_operands(parser *p, const amd_op *row)
     }
     if (I->num_dsts)
         p->dst[0] = take(p, 'w', 1);
-    for (const char *digit = hd_amd_source_order(p->b->f, row); *digit; digit++) {
+    for (const char *digit = hd_amd_source_order(p->f, row); *digit; digit++) {
         if (*digit - '0' < (int)I->num_srcs)
             p->src[*digit - '0'] = take(p, 'w', 1);
     }
@@ -436,7 +393,7 @@ static void place_memory_operands(parser *p, const amd_op *row)
 /* Leaves in I the opcode, the condition and the write to EXEC that have this mnemonic. */
 static bool find_mnemonic(parser *p, const char *mnemonic)
 {
-    const hd_func *f = p->b->f;
+    const hd_func *f = p->f;
     hd_instr *I = &p->I;
     for (unsigned op = HD_OP_TARGET; op < AMD_AFTER_OPCODES; op++) {
         const amd_op *row = hd_amd_op(op);
@@ -472,8 +429,8 @@ static bool cut_suffix(char *word, const char *suffix)
 
 static void parse_mnemonic(parser *p, bool is_dual)
 {
-    const char *start = (peek(p), p->at);
-    const int length = (int)HD_MIN(word_length(start), AMD_MAX_MNEMONIC - 1),
+    const char *start = (hd_peek(&p->line), p->line.at);
+    const int length = (int)HD_MIN(hd_word_length(start), AMD_MAX_MNEMONIC - 1),
               skipped = is_dual ? (int)strlen("v_dual") : 0;
     char word[AMD_MAX_MNEMONIC + 1];
     snprintf(word, sizeof word, "%s%.*s", is_dual ? "v" : "", HD_MAX(length - skipped, 0),
@@ -486,8 +443,8 @@ static void parse_mnemonic(parser *p, bool is_dual)
     if (!form && (cut_suffix(word, "_e32") || has_dpp || is_dual))
         form = AMD_SHORT;
     if (!find_mnemonic(p, word))
-        fail(p, "%s has no instruction '%.*s' that heddle knows", p->b->f->target->name,
-             length ? length : 1, start);
+        hd_fail_line(&p->line, "%s has no instruction '%.*s' that heddle knows", p->f->target->name,
+                     length ? length : 1, start);
 
     const amd_format format = hd_amd_op(p->I.op)->format;
     hd_amd_set_mode(&p->I, AMD_FORM,
@@ -496,7 +453,7 @@ static void parse_mnemonic(parser *p, bool is_dual)
                                         : AMD_ANY_FORM);
     p->I.mode |= has_dpp ? AMD_DPP | AMD_ROW_MASK | AMD_BANK_MASK : 0;
     p->op_sel_hi = format == AMD_MIX ? 0 : 7;
-    p->at += length;
+    p->line.at += length;
 }
 
 static void parse_instr(parser *p, bool is_dual)
@@ -505,14 +462,15 @@ static void parse_instr(parser *p, bool is_dual)
     parse_mnemonic(p, is_dual);
     const amd_op *row = hd_amd_op(p->I.op);
 
-    if (row->format == AMD_SOPP && row->srcs[0] == 'j' && isalpha((uint8_t)peek(p))) {
+    if (row->format == AMD_SOPP && row->srcs[0] == 'j' && isalpha((uint8_t)hd_peek(&p->line))) {
         p->operands[p->num_operands++].ref = hd_imm(parse_calls(p));
-    } else if ((row->num_dsts || row->num_srcs || hd_is(p->b->f, &p->I, HD_IS_BRANCH)) && peek(p)) {
+    } else if ((row->num_dsts || row->num_srcs || hd_is(p->f, &p->I, HD_IS_BRANCH)) &&
+               hd_peek(&p->line)) {
         do
             parse_operand(p);
-        while (accept(p, ","));
+        while (hd_accept_word(&p->line, ","));
     }
-    while (peek(p) && peek(p) != ':')
+    while (hd_peek(&p->line) && hd_peek(&p->line) != ':')
         parse_modifier(p);
 
     if (row->format >= AMD_SMEM)
@@ -520,19 +478,19 @@ static void parse_instr(parser *p, bool is_dual)
     else
         place_alu_operands(p, row, is_dual);
     if (p->num_used < p->num_operands)
-        fail(p, "there are too many operands");
+        hd_fail_line(&p->line, "there are too many operands");
 }
 
 static void parse_second_half(parser *x)
 {
-    expect(x, "::");
-    parser y = {x->b, x->at};
+    hd_expect_word(&x->line, "::");
+    parser y = {x->line, x->f};
     parse_instr(&y, true);
-    x->at = y.at;
+    x->line = y.line;
 
     const int ops[2] = {hd_amd_dual_index(&x->I), hd_amd_dual_index(&y.I)};
     if (ops[0] < 0 || ops[1] < 0 || x->I.mode != y.I.mode)
-        fail(x, "these two cannot be issued together");
+        hd_fail_line(&x->line, "these two cannot be issued together");
     x->dst[x->I.num_dsts++] = y.dst[0];
     hd_foreach_src(&y.I, s)
         x->src[x->I.num_srcs++] = y.src[s];
@@ -544,20 +502,20 @@ static void parse_second_half(parser *x)
 
 void hd_amd_parse(hd_builder *b, const char *line)
 {
-    parser p = {b, line};
-    if (!peek(&p))
+    parser p = {{line, b, ";", .has_octal = true}, b->f};
+    if (!hd_peek(&p.line))
         return;
-    const bool is_dual = strncasecmp(p.at, "v_dual_", strlen("v_dual_")) == 0;
+    const bool is_dual = strncasecmp(p.line.at, "v_dual_", strlen("v_dual_")) == 0;
     parse_instr(&p, is_dual);
     if (is_dual)
         parse_second_half(&p);
-    if (peek(&p))
-        unexpected(&p);
+    if (hd_peek(&p.line))
+        hd_fail_unexpected(&p.line);
 
     /* As in LLVM's assembler, a mnemonic without a suffix is short if it fits as it stands. */
     const hd_instr *I = &p.I;
     if (!hd_amd_is_legal(b->f, I))
-        fail(&p, "%s cannot encode these operands and modifiers", b->f->target->name);
+        hd_fail_line(&p.line, "%s cannot encode these operands and modifiers", b->f->target->name);
     if (hd_amd_op(I->op)->format == AMD_VOP && !(I->mode & AMD_FORM)) {
         hd_amd_set_mode(&p.I, AMD_FORM,
                         hd_amd_fits_form(b->f, I, AMD_SHORT) ? AMD_SHORT : AMD_LONG);

@@ -130,8 +130,6 @@ static hd_ref place(hd_selector *sel, const hd_instr *I, hd_ref shape)
 /* Constants and undefined values take the form of the copy's result. */
 static void select_copy(const hd_func *f, hd_instr *I)
 {
-    if (I->op == HD_OP_LANE_COPY)
-        I->op = HD_OP_MOV;
     hd_foreach_src(I, s) {
         if (I->src[s].file == HD_FILE_PRED)
             I->src[s] = hd_amd_mask(f, I->src[s]);

@@ -9,11 +9,9 @@ static hd_instr *put_on_masks(hd_builder *b, unsigned op, hd_ref dst, hd_ref x, 
 /* Strips the `not`s from a condition; returns whether they invert it. */
 static bool strip_nots(const hd_func *f, hd_ref *condition)
 {
-    bool inverted = false;
-    for (const hd_instr *def; (def = hd_def_if(f, *condition, HD_OP_NOT)); inverted = !inverted)
-        *condition = def->src[0];
-    *condition = hd_amd_mask(f, *condition);
-    return inverted;
+    hd_ref folded = hd_fold_nots(f, *condition);
+    *condition = hd_amd_mask(f, hd_plain(folded));
+    return folded.inv;
 }
 
 static bool is_scalar_compare(const hd_instr *I)
@@ -178,10 +176,8 @@ static hd_ref shuffle_across_halves(hd_builder *b, hd_ref value, hd_ref lane)
 /* lane_id ^ k with k below 32, as in a butterfly. */
 static bool stays_in_half(const hd_func *f, hd_ref lane)
 {
-    const hd_instr *flip = hd_def_if(f, lane, HD_OP_XOR);
-    const hd_instr *own = flip ? hd_def_if(f, flip->src[0], HD_OP_SYSVAL) : NULL;
-    return own && own->sysval == HD_LANE_ID && flip->src[1].kind == HD_IMM &&
-           flip->src[1].value < 32;
+    hd_ref flipped;
+    return hd_match_butterfly(f, lane, &flipped) && flipped.kind == HD_IMM && flipped.value < 32;
 }
 
 static hd_ref shuffle(hd_builder *b, hd_ref value, hd_ref lane)

@@ -43,23 +43,14 @@ static const struct fusion {
     {HD_OP_UMAX, HD_OP_UMIN, AMD_V_MINMAX_U32}, {HD_OP_UMIN, HD_OP_UMAX, AMD_V_MAXMIN_U32},
 };
 
-static bool fits_u24(const amd_selector *sel, hd_ref r)
-{
-    return hd_greatest(hd_known_of(sel->known, r)) < 1 << 24;
-}
-
-static bool fits_i24(const amd_selector *sel, hd_ref r)
-{
-    return hd_known_of(sel->known, r).sign_bits >= 8;
-}
-
 /* The full-rate multiplication for these factors, or 0. */
 static unsigned narrow_multiply(const amd_selector *sel, const hd_instr *mul, unsigned if_unsigned,
                                 unsigned if_signed)
 {
-    if (fits_u24(sel, mul->src[0]) && fits_u24(sel, mul->src[1]))
+    hd_ref x = mul->src[0], y = mul->src[1];
+    if (hd_fits_unsigned(sel->known, x, 24) && hd_fits_unsigned(sel->known, y, 24))
         return if_unsigned;
-    return fits_i24(sel, mul->src[0]) && fits_i24(sel, mul->src[1]) ? if_signed : 0;
+    return hd_fits_signed(sel->known, x, 24) && hd_fits_signed(sel->known, y, 24) ? if_signed : 0;
 }
 
 /* Such a multiplication reads 24 bits, whatever lies above them. */
@@ -95,37 +86,14 @@ static bool fuse_multiply(amd_selector *sel, const hd_instr *I, unsigned s)
     return true;
 }
 
-/* ((x ^ y) & m) ^ y takes x where m is set and y elsewhere. */
-static bool fuse_xor_insert(amd_selector *sel, const hd_instr *I, unsigned s)
+static bool fuse_bit_choice(amd_selector *sel, const hd_instr *I, unsigned s)
 {
-    const hd_instr *masked = hd_amd_vector_def(sel, I->src[s], HD_OP_AND);
-    for (unsigned m = 0; masked && m < 2; m++) {
-        const hd_instr *both = hd_def_if(sel->shared.b.f, masked->src[!m], HD_OP_XOR);
-        for (unsigned y = 0; both && y < 2; y++)
-            if (hd_same(both->src[y], I->src[!s]))
-                return try_put(&sel->shared.b, AMD_V_BFI_B32, I->dst[0], masked->src[m],
-                               both->src[!y], both->src[y]);
-    }
-    return false;
-}
-
-static bool are_complements(const hd_func *f, hd_ref m, hd_ref other)
-{
-    const hd_instr *inverse = hd_def_if(f, other, HD_OP_NOT);
-    return m.kind == HD_IMM ? hd_is_imm(other, ~m.value) : inverse && hd_same(inverse->src[0], m);
-}
-
-/* So does (x & m) | (y & ~m), with any of or, xor and add in the middle. */
-static bool fuse_or_insert(amd_selector *sel, const hd_instr *I, unsigned s)
-{
-    const hd_func *f = sel->shared.b.f;
-    const hd_instr *set = hd_def_if(f, I->src[s], HD_OP_AND);
-    const hd_instr *clear = hd_def_if(f, I->src[!s], HD_OP_AND);
-    for (unsigned i = 0; set && clear && i < 4; i++)
-        if (are_complements(f, set->src[i & 1], clear->src[i >> 1]))
-            return try_put(&sel->shared.b, AMD_V_BFI_B32, I->dst[0], set->src[i & 1],
-                           set->src[!(i & 1)], clear->src[!(i >> 1)]);
-    return false;
+    hd_builder *b = &sel->shared.b;
+    hd_bit_choice choice;
+    if (I->op == HD_OP_XOR && !hd_amd_vector_def(sel, I->src[s], HD_OP_AND))
+        return false; /* the `and` would stay, so nothing is saved */
+    return hd_match_bit_choice(b->f, I, s, &choice) &&
+           try_put(b, AMD_V_BFI_B32, I->dst[0], choice.mask, choice.if_set, choice.if_clear);
 }
 
 /* x & ~m and x | ~m. */
@@ -162,24 +130,12 @@ static bool fuse_carry(amd_selector *sel, const hd_instr *I, unsigned s)
 
 hd_ref hd_amd_as_part(const amd_selector *sel, hd_ref r)
 {
-    const hd_instr *def = hd_def(sel->shared.b.f, r);
-    if (!def || def->num_srcs < 2 || def->src[1].kind != HD_IMM || r.file != HD_FILE_LANE)
+    hd_part part;
+    if (r.file != HD_FILE_LANE || !hd_match_part(sel->shared.b.f, r, &part))
         return r;
-    uint32_t first = def->src[1].value, width = 32 - first;
-    if (def->op == HD_OP_UBFE || def->op == HD_OP_SBFE) {
-        width = def->src[2].value;
-    } else if (def->op == HD_OP_AND) {
-        width = first == 0xff ? 8 : first == 0xffff ? 16 : 0;
-        first = 0;
-    } else if (def->op != HD_OP_LSHR && def->op != HD_OP_ASHR) {
-        return r;
-    }
-    if ((width != 8 && width != 16) || first % width || def->src[0].kind != HD_SSA)
-        return r;
-    hd_ref part = def->src[0];
-    part.swizzle = (width == 8 ? AMD_BYTE0 : AMD_WORD0) + first / width;
-    part.swizzle |= def->op == HD_OP_SBFE || def->op == HD_OP_ASHR ? AMD_SIGN_EXTEND : 0;
-    return part;
+    part.word.swizzle = (part.bits == 8 ? AMD_BYTE0 : AMD_WORD0) + part.index;
+    part.word.swizzle |= part.is_signed ? AMD_SIGN_EXTEND : 0;
+    return part.word;
 }
 
 /* The vector shifts take their count first. */
@@ -211,13 +167,9 @@ static bool fuse_special(amd_selector *sel, const hd_instr *I, unsigned s)
         return true;
     if (hd_amd_is_scalar(I))
         return I->op == HD_OP_ADD && fuse_scalar_shift(sel, I, s);
-    switch (I->op) {
-    case HD_OP_ADD:
-        return fuse_multiply(sel, I, s) || fuse_or_insert(sel, I, s) || fuse_carry(sel, I, s);
-    case HD_OP_XOR: return fuse_xor_insert(sel, I, s) || fuse_or_insert(sel, I, s);
-    case HD_OP_OR: return fuse_or_insert(sel, I, s);
-    default: return false;
-    }
+    if (I->op == HD_OP_ADD)
+        return fuse_multiply(sel, I, s) || fuse_bit_choice(sel, I, s) || fuse_carry(sel, I, s);
+    return fuse_bit_choice(sel, I, s);
 }
 
 static bool fuse(amd_selector *sel, const hd_instr *I)

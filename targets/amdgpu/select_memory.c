@@ -13,11 +13,6 @@ static amd_format vector_format(const hd_instr *I)
     }
 }
 
-static bool is_update(const hd_instr *I)
-{
-    return I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
-}
-
 static unsigned natural_alignment(const hd_instr *I)
 {
     return I->bytes == 12 ? 16 : I->bytes;
@@ -37,7 +32,7 @@ bool hd_amd_access_is_native(const hd_func *f, const hd_instr *I)
         return false;
     /* Float atomics on global memory flush denormals, or fail across a bus, on one chip or another.
      */
-    if (is_update(I))
+    if (hd_is_update(I))
         return I->space != HD_PRIVATE &&
                (!hd_is_float(I->type) || (I->space == HD_LOCAL && I->atomic == HD_ATOMIC_ADD)) &&
                hd_amd_access_op(f, vector_format(I), I, true);
@@ -139,7 +134,7 @@ static address scratch_address(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
     hd_address at = match(b, I, AMD_SCRATCH);
-    if (at.offset && !(hd_known_of(sel->known, at.base).zeros >> 31 & 1))
+    if (at.offset && !hd_fits_unsigned(sel->known, at.base, 31))
         at = hd_match_address(b, I, 0, 0);
     if (hd_amd_is_vgpr(at.base))
         return (address){at.base, hd_none(), at.offset};
@@ -237,16 +232,6 @@ static void invalidate(hd_builder *b, hd_scope scope)
     }
 }
 
-static bool releases(const hd_instr *I)
-{
-    return I->order >= HD_RELEASE;
-}
-
-static bool acquires(const hd_instr *I)
-{
-    return (I->order == HD_ACQUIRE || I->order >= HD_ACQ_REL) && I->op != HD_OP_STORE;
-}
-
 void hd_amd_select_fence(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
@@ -260,12 +245,12 @@ void hd_amd_select_fence(amd_selector *sel, const hd_instr *I)
 
 static uint64_t cache_policy(const hd_func *f, const hd_instr *I)
 {
-    bool is_volatile = I->flags & HD_VOLATILE && !is_update(I);
+    bool is_volatile = I->flags & HD_VOLATILE && !hd_is_update(I);
     if ((!I->order && !is_volatile) || I->space == HD_LOCAL || I->space == HD_PRIVATE)
         return 0;
     hd_scope scope = is_volatile ? HD_SCOPE_SYSTEM : I->scope;
     if (f->target->chip == AMD_GFX942)
-        return !is_update(I) ? scope_bits(scope) : scope == HD_SCOPE_SYSTEM ? AMD_DLC : 0;
+        return !hd_is_update(I) ? scope_bits(scope) : scope == HD_SCOPE_SYSTEM ? AMD_DLC : 0;
     if (I->op != HD_OP_LOAD)
         return is_volatile && hd_amd_is_gfx11(f) ? AMD_DLC : 0;
     if (hd_amd_is_gfx9(f) || scope > HD_SCOPE_DEVICE)
@@ -330,7 +315,7 @@ static hd_instr *select_vector_access(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
     amd_format format = vector_format(I);
-    bool wanted = I->num_dsts && sel->shared.num_uses[I->dst[0].value];
+    bool wanted = I->num_dsts && !hd_is_unread(&sel->shared, I->dst[0]);
     unsigned op = hd_amd_access_op(b->f, format, I, wanted);
     if (!op)
         hd_fail_at(b->f, I, "%s has no instruction for this", b->f->target->name);
@@ -344,8 +329,8 @@ static hd_instr *select_vector_access(amd_selector *sel, const hd_instr *I)
         for (unsigned s = I->num_srcs - 1; s > 0; s--)
             srcs[count++] = hd_amd_in_vgprs(b, I->src[s]);
 
-    bool has_result =
-        I->num_dsts && (wanted || !is_update(I) || (format == AMD_DS && hd_amd_op(op)->num_dsts));
+    bool has_result = I->num_dsts &&
+                      (wanted || !hd_is_update(I) || (format == AMD_DS && hd_amd_op(op)->num_dsts));
     hd_instr *access = hd_amd_emit_n(b, op, has_result ? I->dst[0] : hd_none(), srcs, count);
     access->offset = at.offset;
     access->mode |= cache_policy(b->f, I);
@@ -360,18 +345,18 @@ void hd_amd_select_access(amd_selector *sel, const hd_instr *I)
         return;
     }
     hd_scope scope = I->space == HD_LOCAL ? HD_MAX(I->scope, HD_SCOPE_GROUP) : I->scope;
-    if (releases(I) && I->op == HD_OP_LOAD)
+    if (hd_releases(I) && I->op == HD_OP_LOAD)
         wait_for_memory(b, scope);
-    else if (releases(I))
+    else if (hd_releases(I))
         release(b, scope);
-    bool is_pair = !is_update(I) && is_local_pair(I);
+    bool is_pair = !hd_is_update(I) && is_local_pair(I);
     hd_copy_access(is_pair ? select_local_pair(b, I) : select_vector_access(sel, I), I);
 
     bool reaches_out = I->space == HD_GLOBAL || I->space == HD_FLAT;
-    if (I->flags & HD_VOLATILE && reaches_out && !is_update(I))
+    if (I->flags & HD_VOLATILE && reaches_out && !hd_is_update(I))
         wait_for_memory(b, HD_SCOPE_SYSTEM);
-    else if (acquires(I))
+    else if (hd_acquires(I))
         wait_for_memory(b, scope);
-    if (acquires(I))
+    if (hd_acquires(I))
         invalidate(b, scope);
 }

@@ -35,7 +35,7 @@ static hd_ref local_ids(hd_lifter *l, amd_preload which)
     hd_ref ids = hd_read_sysval(b, HD_LOCAL_ID_X + (which - AMD_LOCAL_ID_X));
     for (unsigned i = 1; i < 3 && hd_amd_packs_local_ids(l->f); i++) {
         if (hd_amd_is_preloaded(l->f, AMD_LOCAL_ID_X + i))
-            ids = hd_amd_insert(b, ids, hd_read_sysval(b, HD_LOCAL_ID_X + i), 10 * i, 10);
+            ids = hd_lift_insert(l, ids, hd_read_sysval(b, HD_LOCAL_ID_X + i), 10 * i, 10);
     }
     return ids;
 }

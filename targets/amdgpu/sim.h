@@ -2,7 +2,7 @@
 #ifndef HEDDLE_AMDGPU_SIM_H
 #define HEDDLE_AMDGPU_SIM_H
 
-#include "heddle/sim.h"
+#include "heddle/meanings.h"
 #include "hooks.h"
 
 /* Made-up values of the registers that locate scratch memory. An access is off by as much as the
@@ -42,9 +42,6 @@ hd_ref hd_amd_value(amd_lift *x, unsigned s);
 
 /* A function of the sources as doubles, and its result in the type of the instruction's first. */
 hd_ref hd_amd_apply_real(amd_lift *x, hd_lane_function *function, unsigned num_srcs);
-
-/* `value` in place of `width` bits of a word. */
-hd_ref hd_amd_insert(hd_builder *b, hd_ref word, hd_ref value, unsigned first, unsigned width);
 
 /* The first source as DPP or `v_permlane16` finds it in another lane. Guards the instruction. */
 hd_ref hd_amd_read_other_lane(amd_lift *x);

@@ -19,13 +19,6 @@ static hd_ref extract(hd_builder *b, hd_ref word, unsigned first, unsigned width
                  hd_imm(width));
 }
 
-hd_ref hd_amd_insert(hd_builder *b, hd_ref word, hd_ref value, unsigned first, unsigned width)
-{
-    const hd_ref others = hd_op(b, HD_OP_AND, HD_I32, word, hd_imm(~(hd_low_mask(width) << first)));
-    return hd_op(b, HD_OP_OR, HD_I32, others,
-                 hd_op(b, HD_OP_SHL, HD_I32, extract(b, value, 0, width, false), hd_imm(first)));
-}
-
 static unsigned part_width(unsigned part)
 {
     return part >= AMD_WORD0 ? 16 : 8;
@@ -220,7 +213,7 @@ hd_ref hd_amd_lift_select(amd_lift *x)
 {
     hd_ref condition = hd_amd_value(x, 2);
     if (condition.file != HD_FILE_PRED)
-        condition = hd_cmp(x->b, HD_NE, HD_I32, condition, hd_imm(0));
+        condition = hd_lift_is_set(x->l, condition);
     return hd_select(x->b, condition, hd_amd_value(x, in_order(x, 0)),
                      hd_amd_value(x, in_order(x, 1)));
 }
@@ -334,8 +327,8 @@ static hd_ref merge_part(amd_lift *x, hd_ref value)
     const bool clears =
         hd_amd_is_gfx9(f) && (hd_amd_has_short_form(f, x->row) || I->op == AMD_V_MAD_LEGACY_U16);
     if (is_sdwa ? unused == 2 : !clears)
-        return hd_amd_insert(x->b, hd_lift_read(x->l, hd_plain(I->dst[0]), HD_I32), value, first,
-                             width);
+        return hd_lift_insert(x->l, hd_lift_read(x->l, hd_plain(I->dst[0]), HD_I32), value, first,
+                              width);
     return hd_op(x->b, HD_OP_SHL, HD_I32, extract(x->b, value, 0, width, unused == 1),
                  hd_imm(first));
 }
@@ -365,7 +358,7 @@ hd_ref hd_amd_lift_swap(amd_lift *x)
     for (unsigned d = 0; d < 2; d++) {
         if (x->I->op == AMD_V_SWAP_B16) {
             const hd_ref old = d && hd_regs_overlap(dst[0], dst[1]) ? values[0] : hd_plain(dst[d]);
-            values[d] = hd_amd_insert(x->b, old, values[d], dst[d].swizzle ? 16 : 0, 16);
+            values[d] = hd_lift_insert(x->l, old, values[d], dst[d].swizzle ? 16 : 0, 16);
         }
         hd_lift_write(x->l, hd_plain(dst[d]), values[d]);
     }
@@ -379,7 +372,7 @@ static void lift_packed(amd_lift *x)
         halves[x->half] = narrowed(x, apply_output_modifiers(x, evaluate(x)));
     hd_lift_write(x->l, x->I->dst[0],
                   x->I->dst[0].size == 2 ? hd_pair(x->b, halves[0], halves[1])
-                                         : hd_amd_insert(x->b, halves[0], halves[1], 16, 16));
+                                         : hd_lift_insert(x->l, halves[0], halves[1], 16, 16));
 }
 
 /* These know no f32 denormals, whatever the mode. */

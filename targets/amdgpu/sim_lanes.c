@@ -110,7 +110,7 @@ hd_ref hd_amd_read_other_lane(amd_lift *x)
     for (unsigned s = 0; s < count; s++)
         srcs[s] = hd_lift_read(x->l, hd_plain(x->I->src[s]), HD_I32);
     hd_split(x->b, hd_lift_call(x->l, read_other_lane, 2, srcs, count), found);
-    hd_lift_guard(x->l, hd_cmp(x->b, HD_NE, HD_I32, found[1], hd_imm(0)));
+    hd_lift_guard(x->l, hd_lift_is_set(x->l, found[1]));
     return found[0];
 }
 

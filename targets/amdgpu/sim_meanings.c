@@ -238,7 +238,7 @@ hd_ref hd_amd_lift_classify(amd_lift *x)
 {
     const hd_ref found =
         hd_lift_function(x->l, is_in_class, 1, HD_REFS(hd_amd_value(x, 0), hd_amd_value(x, 1)));
-    return hd_cmp(x->b, HD_NE, HD_I32, found, hd_imm(0));
+    return hd_lift_is_set(x->l, found);
 }
 
 /* Division scales its operands so that no step meets a denormal. Where only one is scaled, the flag

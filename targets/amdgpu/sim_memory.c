@@ -94,8 +94,8 @@ static void lift_load(hd_lifter *l, const amd_op *row, place at)
 
     hd_ref value = hd_collect(&l->b, HD_FILE_LANE, elements, num_elements(row));
     if (how & (AMD_LOW | AMD_HIGH))
-        value = hd_amd_insert(&l->b, hd_lift_read(l, l->I->dst[0], HD_I32), value,
-                              how & AMD_HIGH ? 16 : 0, 16);
+        value = hd_lift_insert(l, hd_lift_read(l, l->I->dst[0], HD_I32), value,
+                               how & AMD_HIGH ? 16 : 0, 16);
     hd_lift_dst(l, 0, value);
 }
 
@@ -112,23 +112,17 @@ static void lift_store(hd_lifter *l, const amd_op *row, place at, unsigned first
 
 static void lift_atomic(hd_lifter *l, const amd_op *row, place at, unsigned first_data)
 {
-    const unsigned size = row->access.bytes / 4;
-    hd_ref words[4];
-    for (unsigned s = first_data; s < l->I->num_srcs; s++)
-        hd_split(&l->b, hd_lift_src(l, s, HD_UNTYPED), words + (size_t)(s - first_data) * size);
-
-    const bool compares = row->access.op == HD_OP_CMPXCHG;
-    const hd_ref value = hd_collect(&l->b, HD_FILE_LANE, words, size),
-                 old = hd_new_value(l->b.f, HD_FILE_LANE, size);
-    const hd_ref srcs[3] = {
-        at.address, compares ? hd_collect(&l->b, HD_FILE_LANE, words + size, size) : value, value};
-    hd_instr *atomic = hd_build(&l->b, row->access.op, &old, 1, srcs, 2 + compares);
-    atomic->space = at.space;
+    hd_ref data = hd_lift_src(l, first_data, HD_UNTYPED);
+    if (first_data + 1 < l->I->num_srcs)
+        data = hd_collect(&l->b, HD_FILE_LANE,
+                          HD_REFS(data, hd_lift_src(l, first_data + 1, HD_UNTYPED)));
+    hd_instr *atomic =
+        row->access.op == HD_OP_CMPXCHG
+            ? hd_lift_cmpxchg(l, at.space, at.address, data, HD_NEW_FIRST)
+            : hd_lift_atomic(l, at.space, at.address, row->access.atomic, row->access.type, data);
     atomic->offset = at.offset;
-    atomic->type = row->access.type;
-    atomic->atomic = row->access.atomic;
     if (l->I->num_dsts)
-        hd_lift_dst(l, 0, old);
+        hd_lift_dst(l, 0, atomic->dst[0]);
 }
 
 bool hd_amd_lift_memory(hd_lifter *l)

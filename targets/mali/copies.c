@@ -39,21 +39,19 @@ static void swap(hd_builder *b, hd_ref x, hd_ref y)
 static void address_home(hd_instr *I, const hd_home *home)
 {
     hd_ref *address = &I->src[I->num_srcs - 1];
+    bool is_near = home->offset <= INT16_MAX;
 
-    I->space = HD_PRIVATE;
-    I->bytes = I->align = 4;
-    if (home->offset <= INT16_MAX) {
-        *address = mali_slot(MALI_PRIVATE_POINTER, 2);
-        I->offset = (int32_t)home->offset;
+    hd_access_home(I, is_near ? home->offset : 0);
+    if (is_near) {
+        *address = hd_slot(MALI_PRIVATE_POINTER, 2);
         return;
     }
     hd_builder b = hd_before(I);
     hd_ref low = hd_reg(HD_FILE_LANE, home->temporary.value, 1);
     *address = hd_reg(HD_FILE_LANE, low.value, 2);
     move(&b, low, hd_imm(home->offset));
-    hd_build(
-        &b, MALI_SHADDX_U64, address, 1,
-        HD_REFS(mali_slot(MALI_PRIVATE_POINTER, 2), mali_swizzled(*address, SWZ_w0), hd_imm(0)));
+    hd_build(&b, MALI_SHADDX_U64, address, 1,
+             HD_REFS(hd_slot(MALI_PRIVATE_POINTER, 2), mali_swizzled(*address, SWZ_w0), hd_imm(0)));
 }
 
 static void spill(hd_builder *b, hd_ref reg, const hd_home *home)
@@ -73,9 +71,8 @@ static void reload(hd_builder *b, hd_ref reg, const hd_home *home)
 /* All 64 registers halve the lanes that a core holds, and with them the largest work-group. */
 static unsigned limit(const hd_func *f)
 {
-    const uint32_t *size = f->kernel.group_size;
-    uint64_t lanes = size[0] ? (uint64_t)size[0] * size[1] * size[2] : f->kernel.max_group_size;
-    return lanes > f->target->max_group_size / 2 ? MALI_REGISTERS / 2 : MALI_REGISTERS;
+    return hd_largest_group(f) > f->target->max_group_size / 2 ? MALI_REGISTERS / 2
+                                                               : MALI_REGISTERS;
 }
 
 /* A core holds at least the largest work-group. */

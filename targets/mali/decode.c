@@ -47,10 +47,10 @@ static hd_ref named_by(decoder *d, unsigned byte, unsigned size)
 
     d->uses_page = true;
     if (byte < SOURCE_CONSTANT)
-        return mali_slot(d->page * MALI_PAGE_WORDS + byte - SOURCE_UNIFORM, size);
+        return hd_slot(d->page * MALI_PAGE_WORDS + byte - SOURCE_UNIFORM, size);
     unsigned word = MALI_SPECIALS + d->page * 32 + byte - SOURCE_SPECIAL;
     d->reserved |= !hd_mali_special_name(word);
-    return mali_slot(word, size);
+    return hd_slot(word, size);
 }
 
 static hd_ref take_source(decoder *d, mali_place place)

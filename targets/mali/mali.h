@@ -158,7 +158,7 @@ enum { MALI_BARRIER_SLOT = 7 };
 
 static inline unsigned mali_field(const hd_instr *I, unsigned at, unsigned width)
 {
-    return I->mode >> at & hd_low_mask(width);
+    return hd_get_bits(I->mode, at, width);
 }
 
 /* `control` is the flow, which takes effect after the instruction. 1 to 7 are sets of slots. */
@@ -300,11 +300,6 @@ enum {
     MALI_LANE_ID = MALI_SPECIALS + 3 * 32 + 2,
     MALI_SPECIALS_END = MALI_SPECIALS + 4 * 32,
 };
-
-static inline hd_ref mali_slot(unsigned word, unsigned size)
-{
-    return (hd_ref){.kind = HD_SLOT, .value = word, .size = size};
-}
 
 static inline unsigned mali_page(unsigned word)
 {

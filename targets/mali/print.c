@@ -4,7 +4,7 @@
 static void print_fields(FILE *out, const hd_field *field, uint64_t bits)
 {
     for (; field->name; field++) {
-        unsigned value = bits >> field->shift & hd_low_mask(field->width);
+        unsigned value = hd_field_value(field, bits);
         const char *name = field->values ? field->values[value] : value ? field->name : NULL;
         if (name)
             fprintf(out, ".%s", name);

@@ -1,11 +1,11 @@
 /* Instruction selection: what is native, the launch's values, and the way to each family. */
-#include "selector.h"
+#include "select.h"
 
 /* ---- What `lower` may leave ---- */
 
 static bool is_native_access(const hd_instr *I)
 {
-    if (I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG)
+    if (hd_is_update(I))
         return I->space != HD_PRIVATE && !hd_is_float(I->type) &&
                (I->op == HD_OP_CMPXCHG || I->atomic < HD_ATOMIC_INC);
 
@@ -70,15 +70,8 @@ bool hd_mali_is_native(const hd_func *f, const hd_instr *I)
 
 static hd_ref preloaded(mali_selector *sel, unsigned reg)
 {
-    hd_ref *value = &sel->preloads[reg - MALI_LOCAL_XY];
-
-    if (value->kind == HD_NONE) {
-        hd_builder b = hd_at_start(sel->f->blocks.at[0]);
-        *value = hd_new_value(sel->f, HD_FILE_LANE, 1);
-        hd_build(&b, HD_OP_PRELOAD, value, 1, HD_REFS(hd_reg(HD_FILE_LANE, reg, 1)));
-        sel->f->kernel.abi |= 1U << (reg - MALI_LOCAL_XY);
-    }
-    return *value;
+    sel->f->kernel.abi |= 1U << (reg - MALI_LOCAL_XY);
+    return hd_preload(sel->f, hd_reg(HD_FILE_LANE, reg, 1), &sel->preloads[reg - MALI_LOCAL_XY]);
 }
 
 static bool is_hidden_param(hd_sysval sysval)
@@ -90,38 +83,34 @@ static hd_ref param_slot(uint32_t offset, unsigned bytes)
 {
     bool in_fau =
         offset % 4 == 0 && bytes >= 4 && (uint64_t)offset + bytes <= 4 * MALI_PARAMS_POINTER;
-    return in_fau ? mali_slot(offset / 4, bytes / 4) : hd_none();
+    return in_fau ? hd_slot(offset / 4, bytes / 4) : hd_none();
 }
 
-static hd_ref whole_uniform(const mali_selector *sel, hd_ref r)
+static hd_ref slot_of_result(const mali_selector *sel, const hd_instr *def)
 {
-    const hd_instr *def = hd_def(sel->f, r);
+    uint32_t offset;
 
-    if (def && def->op == HD_OP_LOAD && def->space == HD_PARAM && def->src[0].kind == HD_IMM)
-        return param_slot(def->src[0].value + def->offset, def->bytes);
-    if (!def || def->op != HD_OP_SYSVAL)
+    if (hd_match_param(def, &offset))
+        return param_slot(offset, def->bytes);
+    if (def->op != HD_OP_SYSVAL)
         return hd_none();
     switch (def->sysval) {
-    case HD_LANE_ID: return mali_slot(MALI_LANE_ID, 1);
-    case HD_LOCAL_WINDOW: return mali_slot(MALI_LOCAL_POINTER, 2);
-    case HD_PRIVATE_WINDOW: return mali_slot(MALI_PRIVATE_POINTER, 2);
+    case HD_LANE_ID: return hd_slot(MALI_LANE_ID, 1);
+    case HD_LOCAL_WINDOW: return hd_slot(MALI_LOCAL_POINTER, 2);
+    case HD_PRIVATE_WINDOW: return hd_slot(MALI_PRIVATE_POINTER, 2);
     default:
         return is_hidden_param(def->sysval)
-                   ? param_slot(hd_hidden_param(sel->f, def->sysval), 4 * r.size)
+                   ? param_slot(hd_hidden_param(sel->f, def->sysval), 4 * def->dst[0].size)
                    : hd_none();
     }
 }
 
 static hd_ref part_of_uniform(const mali_selector *sel, hd_ref r)
 {
-    const hd_instr *split = def_if(sel, r, HD_OP_SPLIT);
-    hd_ref slot = whole_uniform(sel, split ? split->src[0] : r);
-
-    if (!split || slot.kind == HD_NONE)
-        return slot;
-    for (const hd_ref *part = split->dst; part->value != r.value; part++)
-        slot.value += part->size;
-    return mali_slot(slot.value, r.size);
+    unsigned first;
+    const hd_instr *def = hd_def_of_whole(sel->f, r, &first);
+    hd_ref slot = def ? slot_of_result(sel, def) : hd_none();
+    return slot.kind == HD_NONE ? slot : hd_slot(slot.value + first, r.size);
 }
 
 hd_ref hd_mali_uniform(const mali_selector *sel, hd_ref r)
@@ -134,15 +123,15 @@ hd_ref hd_mali_uniform(const mali_selector *sel, hd_ref r)
 
     hd_ref low = part_of_uniform(sel, pair->src[0]);
     if (low.kind == HD_NONE ||
-        !hd_same(part_of_uniform(sel, pair->src[1]), mali_slot(low.value + 1, 1)))
+        !hd_same(part_of_uniform(sel, pair->src[1]), hd_slot(low.value + 1, 1)))
         return hd_none();
-    return mali_slot(low.value, 2);
+    return hd_slot(low.value, 2);
 }
 
 static bool is_group_size(const mali_selector *sel, hd_ref r, unsigned axis)
 {
     uint32_t required = sel->f->kernel.group_size[axis];
-    return is_sysval(sel, r, HD_GROUP_SIZE_X + axis) || (required && hd_is_imm(r, required));
+    return hd_is_sysval(sel->f, r, HD_GROUP_SIZE_X + axis) || (required && hd_is_imm(r, required));
 }
 
 static bool is_first_id_of_group(const mali_selector *sel, hd_ref r, unsigned axis)
@@ -154,8 +143,8 @@ static bool is_first_id_of_group(const mali_selector *sel, hd_ref r, unsigned ax
     hd_ref x = product->src[0], y = product->src[1];
     if (product->op == HD_OP_SHL)
         y = y.kind == HD_IMM ? hd_imm(1U << y.value % 32) : hd_none();
-    return (is_sysval(sel, x, HD_GROUP_ID_X + axis) && is_group_size(sel, y, axis)) ||
-           (is_sysval(sel, y, HD_GROUP_ID_X + axis) && is_group_size(sel, x, axis));
+    return (hd_is_sysval(sel->f, x, HD_GROUP_ID_X + axis) && is_group_size(sel, y, axis)) ||
+           (hd_is_sysval(sel->f, y, HD_GROUP_ID_X + axis) && is_group_size(sel, x, axis));
 }
 
 hd_ref hd_mali_global_id(mali_selector *sel, hd_ref x, hd_ref y)
@@ -194,8 +183,7 @@ static void select_sysval(mali_selector *sel, const hd_instr *I)
 static bool select_uniform(mali_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->base.b;
-    hd_ref whole = I->op == HD_OP_SPLIT ? I->src[0] : I->dst[0];
-    hd_ref slot = I->op == HD_OP_SPLIT ? whole_uniform(sel, whole) : hd_mali_uniform(sel, whole);
+    hd_ref slot = hd_mali_uniform(sel, I->dst[0]);
     unsigned at = slot.value;
 
     if (slot.kind == HD_NONE)
@@ -203,9 +191,9 @@ static bool select_uniform(mali_selector *sel, const hd_instr *I)
     hd_foreach_dst(I, d) {
         hd_ref dst = I->dst[d], words[4];
         for (unsigned i = 0; i < dst.size; i++)
-            words[i] = mali_slot(at + i, 1);
+            words[i] = hd_slot(at + i, 1);
         if (dst.size == 1 || (dst.size == 2 && at % 2 == 0))
-            emit_mov(sel, dst, mali_slot(at, dst.size));
+            emit_mov(sel, dst, hd_slot(at, dst.size));
         else
             hd_build(b, HD_OP_COLLECT, &dst, 1, words, dst.size);
         at += dst.size;
@@ -229,8 +217,6 @@ static bool replace(hd_selector *base, hd_instr *I)
         return select_uniform(sel, I);
     if (I->op == HD_OP_BRANCH)
         hd_mali_select_branch(sel, I);
-    if (I->op == HD_OP_LANE_COPY)
-        I->op = HD_OP_MOV;
     if (hd_is(sel->f, I, HD_IS_PSEUDO))
         return false;
     if (!hd_mali_is_native(sel->f, I) &&

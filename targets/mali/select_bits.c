@@ -1,6 +1,6 @@
 /* Selection of shifts and logic. The hardware has neither alone: each instruction shifts one source
  * and then combines it with another, so a shift or an inversion that feeds logic is free. */
-#include "selector.h"
+#include "select.h"
 
 /* A value, shifted. A count of zero stands for no shift. */
 typedef struct shifted {
@@ -52,12 +52,6 @@ static shifted as_shifted(const mali_selector *sel, hd_ref r)
     return shift ? (shifted){shift->op, shift->src[0], shift->src[1]} : unshifted(r);
 }
 
-static hd_ref with_inversion(const mali_selector *sel, hd_ref r)
-{
-    const hd_instr *not = def_if(sel, r, HD_OP_NOT);
-    return not ? hd_inv(not->src[0]) : r;
-}
-
 /* The two parts of a funnel shift share no bits, so OR and XOR can take them one after the other.
  */
 static void emit_funnel_then(mali_selector *sel, hd_ref dst, const hd_instr *funnel, unsigned logic,
@@ -78,46 +72,20 @@ static const hd_instr *foldable_funnel(const mali_selector *sel, hd_ref r)
     return funnel && funnel->src[2].kind == HD_IMM ? funnel : NULL;
 }
 
-/* ---- Bitwise choice: (x & mask) | (y & ~mask), also spelt ((x ^ y) & mask) ^ y ---- */
+/* ---- Logic ---- */
 
-static bool match_choice(const mali_selector *sel, const hd_instr *I, unsigned s, hd_ref mux[3])
+static bool select_bit_choice(mali_selector *sel, const hd_instr *I)
 {
-    const hd_instr *and = foldable(sel, I->src[s], HD_OP_AND);
-    const hd_instr *other = and ? foldable(sel, I->src[!s], HD_OP_AND) : NULL;
-
-    for (unsigned m = 0; and && m < 2; m++) {
-        const hd_instr *xor = I->op == HD_OP_XOR ? def_if(sel, and->src[!m], HD_OP_XOR) : NULL;
-        mux[2] = and->src[m];
-        for (unsigned k = 0; k < 2; k++) {
-            if (xor && hd_same(xor->src[k], I->src[!s])) {
-                mux[0] = xor->src[!k];
-                mux[1] = xor->src[k];
-                return true;
-            }
-            hd_ref complement = mux[2].kind == HD_IMM ? hd_imm(~mux[2].value) : hd_inv(mux[2]);
-            if (other && hd_same(with_inversion(sel, other->src[k]), complement)) {
-                mux[0] = and->src[!m];
-                mux[1] = other->src[!k];
-                return true;
-            }
+    for (unsigned s = 0; s < 2 && I->type == HD_I32; s++) {
+        hd_bit_choice choice;
+        if (foldable(sel, I->src[s], HD_OP_AND) && hd_match_bit_choice(sel->f, I, s, &choice)) {
+            emit_to(sel, I->dst[0], MALI_MUX_I32, (uint64_t)MALI_MUX_BIT << MALI_MUX_AT,
+                    choice.if_set, choice.if_clear, choice.mask);
+            return true;
         }
     }
     return false;
 }
-
-static bool select_choice(mali_selector *sel, const hd_instr *I)
-{
-    hd_ref mux[3];
-
-    if (I->type != HD_I32 || I->op == HD_OP_AND ||
-        !(match_choice(sel, I, 0, mux) || match_choice(sel, I, 1, mux)))
-        return false;
-    emit_to(sel, I->dst[0], MALI_MUX_I32, (uint64_t)MALI_MUX_BIT << MALI_MUX_AT, mux[0], mux[1],
-            mux[2]);
-    return true;
-}
-
-/* ---- Logic ---- */
 
 /* How much is saved by making `r` the shifted source. */
 static int worth_shifting(const mali_selector *sel, hd_ref r)
@@ -134,13 +102,13 @@ static void emit_logic(mali_selector *sel, hd_ref dst, const hd_instr *I, bool i
     for (unsigned s = 0; s < 2 && logic != MALI_THEN_AND; s++) {
         const hd_instr *funnel = foldable_funnel(sel, I->src[s]);
         if (funnel) {
-            emit_funnel_then(sel, dst, funnel, logic, with_inversion(sel, I->src[!s]), invert);
+            emit_funnel_then(sel, dst, funnel, logic, hd_fold_nots(sel->f, I->src[!s]), invert);
             return;
         }
     }
     bool swap = worth_shifting(sel, I->src[1]) > worth_shifting(sel, I->src[0]);
     emit_shift_then(sel, dst, as_shifted(sel, I->src[swap]), logic,
-                    with_inversion(sel, I->src[!swap]), invert);
+                    hd_fold_nots(sel->f, I->src[!swap]), invert);
 }
 
 static void select_not(mali_selector *sel, const hd_instr *I)
@@ -213,7 +181,7 @@ void hd_mali_select_bits(mali_selector *sel, const hd_instr *I)
         return;
     switch (I->op) {
     case HD_OP_AND ... HD_OP_XOR:
-        if (!hd_mali_select_packed(sel, I) && !select_choice(sel, I))
+        if (!hd_mali_select_packed(sel, I) && !select_bit_choice(sel, I))
             emit_logic(sel, dst, I, false);
         break;
     case HD_OP_NOT: select_not(sel, I); break;

@@ -1,6 +1,6 @@
 /* Selection of comparisons, booleans and choices. A comparison can AND or OR a boolean into its
  * result, and CSEL and BRANCHZ compare for themselves, so most booleans never reach a register. */
-#include "selector.h"
+#include "select.h"
 
 /* `cond` holds of x and y. A plain boolean is `x ne 0`. */
 typedef struct test {
@@ -50,10 +50,8 @@ static bool is_signed(test t)
 /* A boolean without the inversions that made it. */
 static test strip_inversions(const mali_selector *sel, hd_ref boolean)
 {
-    test t = is_true(boolean);
-    for (const hd_instr *not; (not = def_if(sel, t.x, HD_OP_NOT)); t = negated(t))
-        t.x = not->src[0];
-    return t;
+    hd_ref folded = hd_fold_nots(sel->f, boolean);
+    return folded.inv ? negated(is_true(hd_plain(folded))) : is_true(folded);
 }
 
 /* The same, as the comparison behind it if that is near and has no other reader or `is_free`. */
@@ -279,21 +277,15 @@ static void select_select(mali_selector *sel, const hd_instr *I)
     hd_build(&sel->base.b, HD_OP_COLLECT, I->dst, 1, words, 2);
 }
 
-static bool is_negation(const mali_selector *sel, hd_ref r, hd_ref of)
-{
-    const hd_instr *sub = def_if(sel, r, HD_OP_SUB);
-    return sub && hd_is_imm(sub->src[0], 0) && hd_same(sub->src[1], of);
-}
-
 void hd_mali_select_choice(mali_selector *sel, const hd_instr *I)
 {
     static const hd_cond conds[] = {HD_ULT, HD_UGT, HD_LT, HD_GT};
-    hd_ref x = I->src[0], y = I->src[1];
+    hd_ref x = I->src[0], y = I->src[1], signed_value;
 
     if (I->op == HD_OP_SELECT)
         select_select(sel, I);
-    else if (I->op == HD_OP_SMAX && (is_negation(sel, x, y) || is_negation(sel, y, x)))
-        emit_to(sel, I->dst[0], MALI_IABS_S32, 0, is_negation(sel, x, y) ? y : x);
+    else if (hd_match_abs(sel->f, I, &signed_value))
+        emit_to(sel, I->dst[0], MALI_IABS_S32, 0, signed_value);
     else
         emit_csel(sel, I->dst[0], (test){conds[I->op - HD_OP_UMIN], HD_I32, x, y}, x, y);
 }

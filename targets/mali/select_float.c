@@ -1,6 +1,6 @@
 /* Selection of floating-point operations. A lone half is computed in the low lane of a v2f16
  * instruction, and two that are packed into a word are computed by one. */
-#include "selector.h"
+#include "select.h"
 
 #include <math.h>
 
@@ -267,7 +267,7 @@ static hd_ref scaled_exponent(mali_selector *sel, hd_ref x)
         return emit(sel, MALI_FMA_RSCALE_F32, 0, float_source(sel, product->src[0]),
                     float_source(sel, product->src[1]), minus_zero(), hd_imm(24));
     if (product && product->type == HD_F32) {
-        memcpy(&factor, &product->src[1].value, sizeof factor);
+        factor = hd_as_f32(product->src[1].value);
         if (isfinite(factor * 0x1p24F))
             x = float_source(sel, product->src[0]);
         else

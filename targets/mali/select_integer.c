@@ -1,5 +1,5 @@
 /* Selection of integer sums and products. */
-#include "selector.h"
+#include "select.h"
 
 enum { MAX_INDEX_SHIFT = 7 };
 

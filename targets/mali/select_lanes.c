@@ -1,6 +1,6 @@
 /* Selection of operations across the 16 lanes of a warp. */
 #include "heddle/sim.h"
-#include "selector.h"
+#include "select.h"
 
 static void select_ballot(mali_selector *sel, const hd_instr *I)
 {
@@ -41,7 +41,7 @@ static bool evaluate_in_lane(const mali_selector *sel, hd_ref r, unsigned lane,
     uint64_t sources[3];
 
     *value = r.kind == HD_IMM ? r.value : lane;
-    if (r.kind == HD_IMM || is_sysval(sel, r, HD_LANE_ID))
+    if (r.kind == HD_IMM || hd_is_sysval(sel->f, r, HD_LANE_ID))
         return true;
     if (!def || def->op < HD_OP_ADD || def->op > HD_OP_SELECT || !(*steps_left)--)
         return false;
@@ -55,11 +55,9 @@ static bool evaluate_in_lane(const mali_selector *sel, hd_ref r, unsigned lane,
 /* The uniform number that each lane XORs into its own id to get `r`, or HD_NONE. */
 static hd_ref match_partner(const mali_selector *sel, hd_ref r)
 {
-    const hd_instr *xor = def_if(sel, r, HD_OP_XOR);
-    for (unsigned s = 0; xor && s < 2; s++) {
-        if (is_sysval(sel, xor->src[s], HD_LANE_ID) && is_uniform(sel, xor->src[!s]))
-            return xor->src[!s];
-    }
+    hd_ref flipped;
+    if (hd_match_butterfly(sel->f, r, &flipped) && is_uniform(sel, flipped))
+        return flipped;
 
     uint64_t first = 0, other;
     for (unsigned lane = 0; lane < MALI_LANES; lane++) {

@@ -1,13 +1,13 @@
 /* Selection of memory accesses. All memory is one 64-bit space: local and private addresses count
  * from a pointer in the FAU, and so do parameters that cannot be read from the FAU directly. */
-#include "selector.h"
+#include "select.h"
 
 static hd_ref window_of(hd_func *f, hd_space space)
 {
     if (space != HD_PARAM)
-        return mali_slot(space == HD_LOCAL ? MALI_LOCAL_POINTER : MALI_PRIVATE_POINTER, 2);
+        return hd_slot(space == HD_LOCAL ? MALI_LOCAL_POINTER : MALI_PRIVATE_POINTER, 2);
     f->kernel.abi |= MALI_ABI_PARAMS_POINTER;
-    return mali_slot(MALI_PARAMS_POINTER, 2);
+    return hd_slot(MALI_PARAMS_POINTER, 2);
 }
 
 static hd_address match_address(mali_selector *sel, const hd_instr *I, mali_offset kind)
@@ -38,7 +38,7 @@ static void emit_message(mali_selector *sel, const hd_instr *I, unsigned op, uin
 
     message->offset = address.offset;
     hd_copy_access(message, I);
-    if (I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG)
+    if (hd_is_update(I))
         message->order = HD_MAX(message->order, HD_RELAXED);
 }
 
@@ -52,13 +52,13 @@ static unsigned sized(unsigned op, unsigned bytes)
 
 static bool select_narrow_param(mali_selector *sel, const hd_instr *I)
 {
-    uint32_t offset = I->src[0].value + I->offset;
+    uint32_t offset;
     bool is_signed = I->flags & HD_SIGNED;
 
-    if (I->space != HD_PARAM || I->src[0].kind != HD_IMM || I->bytes >= 4 || offset % I->bytes ||
+    if (!hd_match_param(I, &offset) || I->bytes >= 4 || offset % I->bytes ||
         offset / 4 >= MALI_PARAMS_POINTER)
         return false;
-    hd_ref word = mali_slot(offset / 4, 1);
+    hd_ref word = hd_slot(offset / 4, 1);
     if (I->bytes == 1)
         emit_to(sel, I->dst[0], is_signed ? MALI_S8_TO_S32 : MALI_U8_TO_U32, 0,
                 mali_swizzled(word, SWZ_b0 + offset % 4));
@@ -104,7 +104,7 @@ static void select_atomic(mali_selector *sel, const hd_instr *I)
 
     if (!compares && I->atomic == HD_ATOMIC_ADD && hd_is_imm(I->src[1], 1))
         emit_message(sel, I, MALI_ATOM1_RETURN_I32, 0, I->dst[0], hd_none());
-    else if (operation != MALI_AXCHG && is_unread(sel, I->dst[0]))
+    else if (operation != MALI_AXCHG && hd_is_unread(&sel->base, I->dst[0]))
         emit_message(sel, I, wide ? MALI_ATOM_I64 : MALI_ATOM_I32, mode, hd_none(),
                      atomic_operand(sel, I));
     else

@@ -4,7 +4,7 @@
  * a word, half or byte; failing that from the kernel's own constants, which follow its parameters
  * in the FAU; and from a register only if the limits on the FAU leave no other way. */
 #include "heddle/sim.h"
-#include "selector.h"
+#include "select.h"
 
 enum { MAX_SOURCES = 4 };
 
@@ -47,8 +47,7 @@ static hd_ref find_unsigned_in_table(uint64_t value, mali_place place, mali_type
     if (mali_bits(type) == 16)
         return value >> 16 == (value & 0xFFFF) ? find_part(value >> 16, 16, half_pairs) : found;
     if (type == MALI_F32) {
-        float x;
-        memcpy(&x, &value, sizeof x);
+        float x = hd_as_f32(value);
         uint16_t half = value & 0x1FFF ? 0 : hd_to_half(x);
         return half & 0x7C00 && hd_from_half(half) == x ? find_part(half, 16, halves) : found;
     }
@@ -200,10 +199,9 @@ hd_instr *hd_mali_build(mali_selector *sel, unsigned op, uint64_t mode, hd_ref d
                         const hd_ref *srcs, size_t count)
 {
     hd_builder *b = &sel->base.b;
-    hd_instr *I = hd_build(b, op, &dst, dst.kind != HD_NONE, srcs, count), *before = b->before;
+    hd_instr *I = hd_build_target(b, op, mode, dst, srcs, count), *before = b->before;
     bool only_values = true;
 
-    I->mode = mode;
     place_constants(sel, I);
     hd_foreach_src(I, s)
         only_values &= I->src[s].kind == HD_SSA;
@@ -232,7 +230,7 @@ hd_ref hd_mali_starting_pair(mali_selector *sel, hd_ref word)
     hd_ref slot = hd_mali_uniform(sel, word);
 
     if (slot.kind != HD_NONE && slot.value % 2 == 0 && slot.value < MALI_SPECIALS)
-        return hd_mov(&sel->base.b, HD_FILE_LANE, mali_slot(slot.value, 2));
+        return hd_mov(&sel->base.b, HD_FILE_LANE, hd_slot(slot.value, 2));
     return hd_pair(&sel->base.b, word, hd_undef(HD_FILE_LANE, 1));
 }
 
@@ -254,27 +252,13 @@ void hd_mali_split(mali_selector *sel, hd_ref r, hd_ref *words)
     if (slot.kind == HD_NONE)
         hd_split(&sel->base.b, r, words);
     for (unsigned i = 0; i < slot.size; i++)
-        words[i] = mali_slot(slot.value + i, 1);
+        words[i] = hd_slot(slot.value + i, 1);
 }
 
 hd_ref hd_mali_narrowed(const mali_selector *sel, hd_ref r, bool is_signed)
 {
-    const hd_instr *def = hd_def(sel->f, r);
-    unsigned first, width;
-
-    if (!def || def->type != HD_I32 || def->num_srcs < 2 || def->src[1].kind != HD_IMM ||
-        def->src[0].kind != HD_SSA)
+    hd_part part;
+    if (!hd_match_part(sel->f, r, &part) || part.is_signed != is_signed)
         return r;
-    uint32_t operand = def->src[1].value;
-    if (def->op == (is_signed ? HD_OP_SBFE : HD_OP_UBFE))
-        first = operand, width = def->src[2].value;
-    else if (def->op == (is_signed ? HD_OP_ASHR : HD_OP_LSHR))
-        first = operand % 32, width = 32 - first;
-    else if (def->op == HD_OP_AND && !is_signed && (operand == 0xFF || operand == 0xFFFF))
-        first = 0, width = __builtin_popcount(operand);
-    else
-        return r;
-    if ((width != 8 && width != 16) || first % width)
-        return r;
-    return mali_swizzled(def->src[0], (width == 8 ? bytes : halves)[first / width]);
+    return mali_swizzled(part.word, (part.bits == 8 ? bytes : halves)[part.index]);
 }

@@ -8,19 +8,13 @@
 static void prepare(hd_sim *sim)
 {
     const hd_kernel *kernel = &sim->f->kernel;
-    uint32_t *fau = hd_new(&sim->arena, uint32_t, MALI_FAU_WORDS),
-             first = mali_first_constant(kernel);
+    bool has_pointer = kernel->abi & MALI_ABI_PARAMS_POINTER;
+    uint64_t pointer =
+        has_pointer ? hd_sim_map(sim, "the parameters", sim->params, sim->param_bytes) : 0;
+    uint32_t *fau = hd_sim_constant_file(sim, MALI_FAU_WORDS, mali_first_constant(kernel));
 
-    if (sim->param_bytes)
-        memcpy(fau, sim->params, HD_MIN(sim->param_bytes, 4 * MALI_FAU_WORDS));
-    for (uint32_t i = 0; i < kernel->constants.count && first + i < MALI_FAU_WORDS; i++)
-        fau[first + i] = kernel->constants.at[i];
-    if (kernel->abi & MALI_ABI_PARAMS_POINTER) {
-        uint64_t address = hd_sim_map(sim, "the parameters", sim->params, sim->param_bytes);
-        memcpy(fau + MALI_PARAMS_POINTER, &address, sizeof address);
-    }
-    sim->params = (uint8_t *)fau;
-    sim->param_bytes = 4 * MALI_FAU_WORDS;
+    if (has_pointer)
+        memcpy(fau + MALI_PARAMS_POINTER, &pointer, sizeof pointer);
 }
 
 static hd_ref preloaded(hd_lifter *l, unsigned reg)
@@ -28,17 +22,17 @@ static hd_ref preloaded(hd_lifter *l, unsigned reg)
     hd_builder *b = &l->b;
 
     if (reg == MALI_LOCAL_XY)
-        return hd_mali_lift_insert(l, hd_read_sysval(b, HD_LOCAL_ID_X),
-                                   hd_read_sysval(b, HD_LOCAL_ID_Y), 16, 16);
+        return hd_lift_insert(l, hd_read_sysval(b, HD_LOCAL_ID_X), hd_read_sysval(b, HD_LOCAL_ID_Y),
+                              16, 16);
     if (reg == MALI_LOCAL_Z)
         return hd_read_sysval(b, HD_LOCAL_ID_Z);
     if (reg < MALI_GLOBAL_X)
         return hd_read_sysval(b, HD_GROUP_ID_X + reg - MALI_GROUP_X);
 
     unsigned axis = reg - MALI_GLOBAL_X;
-    hd_ref first = op32(MUL, hd_read_sysval(b, HD_GROUP_ID_X + axis),
-                        hd_read_sysval(b, HD_GROUP_SIZE_X + axis));
-    return op32(ADD, first, hd_read_sysval(b, HD_LOCAL_ID_X + axis));
+    hd_ref first = hd_i32(l, MUL, hd_read_sysval(b, HD_GROUP_ID_X + axis),
+                          hd_read_sysval(b, HD_GROUP_SIZE_X + axis));
+    return hd_i32(l, ADD, first, hd_read_sysval(b, HD_LOCAL_ID_X + axis));
 }
 
 static void start(hd_lifter *l)
@@ -82,7 +76,7 @@ static void write_part(hd_lifter *l, hd_ref part, unsigned at, unsigned width)
 {
     hd_ref dst = hd_plain(l->I->dst[0]);
     hd_ref old = dst.kind == HD_REG ? hd_lift_read(l, dst, HD_I32) : hd_imm(0);
-    hd_lift_write(l, dst, hd_mali_lift_insert(l, old, part, at, width));
+    hd_lift_write(l, dst, hd_lift_insert(l, old, part, at, width));
 }
 
 /* ---- Messages ---- */
@@ -98,56 +92,48 @@ static void check_private_piece(hd_wave *w, const hd_instr *I, uint32_t *const *
     }
 }
 
-/* Makes a generic access the instruction's: its address is the last source. */
-static hd_instr *lift_access(hd_lifter *l, unsigned op, hd_ref *data, unsigned count)
+/* A message's address is its last source. */
+static hd_ref lift_address(hd_lifter *l)
 {
-    const hd_instr *I = l->I;
-    unsigned bytes = mali_access_bytes(mali_row_of(I->op));
-    hd_ref srcs[3] = {hd_mali_lift_bits(l, I->num_srcs - 1)};
-    hd_ref dst =
-        op == HD_OP_STORE ? hd_none() : hd_new_value(l->b.f, HD_FILE_LANE, (bytes + 3) / 4);
-    bool atomic = op == HD_OP_ATOMIC || op == HD_OP_CMPXCHG;
+    hd_ref address = hd_mali_lift_bits(l, l->I->num_srcs - 1);
+    if (mali_access_bytes(mali_row_of(l->I->op)) > 4)
+        hd_lift_call(l, check_private_piece, 0, &address, 1);
+    return address;
+}
 
-    if (bytes > 4)
-        hd_lift_call(l, check_private_piece, 0, srcs, 1);
-    for (unsigned i = 0; i < count; i++)
-        srcs[1 + i] = data[i];
-    hd_instr *access = hd_build(&l->b, op, &dst, dst.kind != HD_NONE, srcs, 1 + count);
-    access->space = HD_FLAT;
-    access->offset = I->offset;
-    access->bytes = bytes;
-    access->align = atomic ? bytes : HD_MIN(bytes & -bytes, 4);
-    access->type = !atomic ? HD_UNTYPED : bytes == 8 ? HD_I64 : HD_I32;
-    access->order = atomic ? HD_RELAXED : I->order;
-    return access;
+static unsigned alignment(unsigned bytes)
+{
+    return HD_MIN(bytes & -bytes, 4);
+}
+
+static void lift_store(hd_lifter *l)
+{
+    unsigned bytes = mali_access_bytes(mali_row_of(l->I->op));
+    hd_ref address = lift_address(l), data = hd_mali_lift_bits(l, 0);
+    hd_instr *store = hd_store(&l->b, HD_FLAT, address, data, bytes, alignment(bytes));
+    store->offset = l->I->offset;
+    store->order = l->I->order;
 }
 
 static void lift_load(hd_lifter *l)
 {
-    hd_instr *load = lift_access(l, HD_OP_LOAD, NULL, 0);
+    unsigned bytes = mali_access_bytes(mali_row_of(l->I->op));
+    unsigned lane = mali_field(l->I, MALI_LOAD_LANE_AT, 3);
+    hd_instr *load = hd_load(&l->b, HD_FLAT, lift_address(l), bytes, alignment(bytes));
     hd_ref x = load->dst[0];
-    unsigned bytes = load->bytes, lane = mali_field(l->I, MALI_LOAD_LANE_AT, 3);
     bool is_signed = !(l->I->mode & MALI_ZERO_EXTEND);
 
+    load->offset = l->I->offset;
+    load->order = l->I->order;
     load->flags |= is_signed && bytes < 3 ? HD_SIGNED : 0;
     if (bytes < 3 && lane < 4 / bytes)
         write_part(l, x, 8 * bytes * lane, 8 * bytes);
     else if (bytes == 1 && lane < 6)
         write_part(l, x, 16 * (lane - 4), 16);
     else if (l->I->dst[0].size > x.size)
-        hd_lift_dst(l, 0, hd_pair(&l->b, x, is_signed ? op32(ASHR, x, hd_imm(31)) : hd_imm(0)));
+        hd_lift_dst(l, 0, hd_lift_extend(l, x, is_signed));
     else
         hd_lift_dst(l, 0, x);
-}
-
-static hd_instr *lift_compare_and_swap(hd_lifter *l)
-{
-    hd_ref words[4], both = hd_mali_lift_bits(l, 0);
-    hd_split(&l->b, both, words);
-    if (both.size == 2)
-        return lift_access(l, HD_OP_CMPXCHG, (hd_ref[]){words[1], words[0]}, 2);
-    hd_ref data[] = {hd_pair(&l->b, words[2], words[3]), hd_pair(&l->b, words[0], words[1])};
-    return lift_access(l, HD_OP_CMPXCHG, data, 2);
 }
 
 static bool lift_atomic(hd_lifter *l)
@@ -162,19 +148,17 @@ static bool lift_atomic(hd_lifter *l)
     const hd_instr *I = l->I;
     const mali_row *row = mali_row_of(I->op);
     unsigned operation = mali_field(I, MALI_ATOMIC_AT, 4);
-    hd_instr *atomic;
+    hd_type type = row->type == MALI_U64 ? HD_I64 : HD_I32;
+    bool compares = I->mode & MALI_COMPARE_FIRST, is_one = row->meaning == DOES_ATOMIC1;
 
-    if (I->mode & MALI_COMPARE_FIRST) {
-        if (operation != MALI_AXCHG)
-            return false;
-        atomic = lift_compare_and_swap(l);
-    } else {
-        bool one = row->meaning == DOES_ATOMIC1;
-        hd_ref data = one ? hd_imm_of(&l->b, row->type == MALI_U64 ? HD_I64 : HD_I32, 1)
-                          : hd_mali_lift_bits(l, 0);
-        atomic = lift_access(l, HD_OP_ATOMIC, &data, 1);
-        atomic->atomic = (one ? with_one : with_data)[operation];
-    }
+    if (compares && operation != MALI_AXCHG)
+        return false;
+    hd_ref address = lift_address(l);
+    hd_ref data = is_one ? hd_imm_of(&l->b, type, 1) : hd_mali_lift_bits(l, 0);
+    hd_atomic what = (is_one ? with_one : with_data)[operation];
+    hd_instr *atomic = compares ? hd_lift_cmpxchg(l, HD_FLAT, address, data, HD_NEW_FIRST)
+                                : hd_lift_atomic(l, HD_FLAT, address, what, type, data);
+    atomic->offset = I->offset;
     if (I->num_dsts && I->dst[0].size)
         hd_lift_dst(l, 0, atomic->dst[0]);
     return true;
@@ -193,9 +177,9 @@ static void permute(hd_wave *w, const hd_instr *I, uint32_t *const *result,
     unsigned within = (MALI_LANES >> mali_field(I, MALI_SUBGROUP_AT, 2)) - 1;
     bool relative = mali_field(I, MALI_LANE_OP_AT, 2) == MALI_LANE_XOR;
 
+    if (!hd_lanes_agree(w, words[1]))
+        hd_wave_fault(w, "the lane number differs between lanes");
     hd_foreach_lane(w->active, lane) {
-        if (words[1][lane] != words[1][__builtin_ctzll(w->active)])
-            hd_wave_fault(w, "the lane number differs between lanes");
         unsigned from = (lane & ~within) | (((relative ? lane : 0) ^ words[1][lane]) & within);
         result[0][lane] =
             w->active >> from & 1 ? words[0][from] : inactive[mali_field(I, MALI_INACTIVE_AT, 4)];
@@ -212,7 +196,7 @@ static hd_ref lift_value(hd_lifter *l)
     const hd_instr *I = l->I;
 
     switch (mali_row_of(I->op)->meaning) {
-    case DOES_WMASK: return I->mode ? hd_none() : op32(BALLOT, is_nonzero(l, HD_NE));
+    case DOES_WMASK: return I->mode ? hd_none() : hd_i32(l, BALLOT, is_nonzero(l, HD_NE));
     case DOES_CLPER:
         if (mali_field(I, MALI_LANE_OP_AT, 2) > MALI_LANE_XOR)
             return hd_none();
@@ -255,9 +239,7 @@ static bool lift_work(hd_lifter *l)
     case DOES_NOP: return true;
     case DOES_BARRIER: hd_emit(&l->b, HD_OP_BARRIER, 0, 0); return true;
     case DOES_LOAD: lift_load(l); return true;
-    case DOES_STORE:
-        lift_access(l, HD_OP_STORE, (hd_ref[]){hd_mali_lift_bits(l, 0)}, 1);
-        return true;
+    case DOES_STORE: lift_store(l); return true;
     case DOES_ATOMIC:
     case DOES_ATOMIC1: return lift_atomic(l);
     case DOES_BRANCH:
@@ -273,7 +255,7 @@ static bool lift_work(hd_lifter *l)
     if (value.kind == HD_NONE)
         return false;
     if (I->dst[0].swizzle == SWZ_h1)
-        write_part(l, op32(LSHR, value, hd_imm(16)), 16, 16);
+        write_part(l, hd_i32(l, LSHR, value, hd_imm(16)), 16, 16);
     else if (I->dst[0].swizzle)
         write_part(l, value, 0, 16);
     else

@@ -2,7 +2,7 @@
 #ifndef HEDDLE_MALI_SIM_H
 #define HEDDLE_MALI_SIM_H
 
-#include "heddle/sim.h"
+#include "heddle/meanings.h"
 #include "mali.h"
 
 /* The result of an arithmetic instruction, or HD_NONE if its meaning is not known. */
@@ -13,10 +13,5 @@ hd_ref hd_mali_lift_bits(hd_lifter *l, unsigned s);
 
 /* One lane of source s, with its modifiers, extended to a word or two as the type says. */
 hd_ref hd_mali_lift_lane(hd_lifter *l, unsigned s, mali_type type, unsigned lane);
-
-/* `word` with some of its bits taken from the low ones of `part`. */
-hd_ref hd_mali_lift_insert(hd_lifter *l, hd_ref word, hd_ref part, unsigned at, unsigned width);
-
-#define op32(name, ...) hd_op(&l->b, HD_OP_##name, HD_I32, __VA_ARGS__)
 
 #endif

@@ -12,24 +12,12 @@ static hd_type generic_type(mali_type type)
     return mali_bits(type) == 64 ? HD_I64 : HD_I32;
 }
 
-static hd_ref extend(hd_lifter *l, hd_ref word, bool is_signed)
-{
-    return hd_pair(&l->b, word, is_signed ? op32(ASHR, word, hd_imm(31)) : hd_imm(0));
-}
-
 static hd_ref field(hd_lifter *l, hd_ref word, unsigned at, unsigned width, bool is_signed)
 {
     if (width >= 32)
         return word;
     return hd_op(&l->b, is_signed ? HD_OP_SBFE : HD_OP_UBFE, HD_I32, word, hd_imm(at),
                  hd_imm(width));
-}
-
-hd_ref hd_mali_lift_insert(hd_lifter *l, hd_ref word, hd_ref part, unsigned at, unsigned width)
-{
-    uint32_t mask = hd_low_mask(width) << at;
-    hd_ref placed = op32(AND, op32(SHL, part, hd_imm(at)), hd_imm(mask));
-    return hd_is_imm(word, 0) ? placed : op32(OR, op32(AND, word, hd_imm(~mask)), placed);
 }
 
 /* ---- Sources ---- */
@@ -63,7 +51,7 @@ hd_ref hd_mali_lift_lane(hd_lifter *l, unsigned s, mali_type type, unsigned lane
     if (r.swizzle && type == MALI_F32)
         x = hd_convert(&l->b, HD_OP_F2F, HD_F32, HD_F16, x);
     if (r.swizzle && generic == HD_I64)
-        x = extend(l, x, type & MALI_SIGNED);
+        x = hd_lift_extend(l, x, type & MALI_SIGNED);
     x = r.abs ? hd_op(&l->b, HD_OP_FABS, generic, x) : x;
     x = r.neg ? hd_op(&l->b, HD_OP_FNEG, generic, x) : x;
     return r.inv ? hd_op(&l->b, HD_OP_NOT, generic, x) : x;
@@ -97,8 +85,8 @@ static hd_ref float_constant(const operation *o, float x)
 static hd_ref lift_exactly(const operation *o, unsigned op)
 {
     hd_builder *b = &o->l->b;
-    hd_ref x = extend(o->l, source(o, 0), o->is_signed),
-           y = extend(o->l, source(o, 1), o->is_signed);
+    hd_ref x = hd_lift_extend(o->l, source(o, 0), o->is_signed),
+           y = hd_lift_extend(o->l, source(o, 1), o->is_signed);
     hd_ref exact = hd_op(b, op, HD_I64, x, y);
     uint64_t max = hd_low_mask(o->bits - o->is_signed);
 
@@ -132,7 +120,7 @@ static hd_ref lift_shift(const operation *o)
 
     if (o->bits < 32) {
         x = field(l, x, 0, o->bits, arithmetic);
-        count = op32(AND, count, hd_imm(o->bits - 1));
+        count = hd_i32(l, AND, count, hd_imm(o->bits - 1));
     }
     x = hd_op(&l->b, shift, o->type, x, count);
     x = hd_op(&l->b, logic[o->row->opcode2 & 3], o->type, x, source(o, 2));
@@ -142,9 +130,9 @@ static hd_ref lift_shift(const operation *o)
 static hd_ref lift_bytes(const operation *o)
 {
     hd_lifter *l = o->l;
-    hd_ref word = hd_mali_lift_insert(l, hd_mali_lift_lane(l, 0, MALI_U8, 0),
-                                      hd_mali_lift_lane(l, 1, MALI_U8, 0), 8, 8);
-    return hd_mali_lift_insert(l, word, hd_mali_lift_bits(l, 2), 16, 16);
+    hd_ref word = hd_lift_insert(l, hd_mali_lift_lane(l, 0, MALI_U8, 0),
+                                 hd_mali_lift_lane(l, 1, MALI_U8, 0), 8, 8);
+    return hd_lift_insert(l, word, hd_mali_lift_bits(l, 2), 16, 16);
 }
 
 /* ---- Comparisons ---- */
@@ -193,7 +181,7 @@ static hd_ref lift_compare(const operation *o)
         return hd_none();
     if (logic == MALI_AND_WITH || (logic == MALI_OR_WITH && !hd_is_imm(o->I->src[2], 0)))
         holds = hd_op(b, logic == MALI_AND_WITH ? HD_OP_AND : HD_OP_OR, HD_BOOL, holds,
-                      hd_cmp(b, HD_NE, HD_I32, source(o, 2), hd_imm(0)));
+                      hd_lift_is_set(o->l, source(o, 2)));
 
     const uint32_t truths[] = {1, o->bits == 16 ? 0x3C00 : 0x3F800000, UINT32_MAX};
     return hd_select(b, holds, hd_imm(truths[truth]), hd_imm(0));
@@ -212,9 +200,9 @@ static hd_ref lift_mux(const operation *o)
     uint32_t sign = 1U << (o->bits - 1);
 
     switch (mali_field(o->I, MALI_MUX_AT, 2)) {
-    case MALI_MUX_BIT: return op32(XOR, op32(AND, op32(XOR, x, y), mask), y);
-    case MALI_MUX_NEG: mask = op32(AND, op32(NOT, mask), hd_imm(sign)); break;
-    case MALI_MUX_FP_ZERO: mask = op32(AND, mask, hd_imm(~sign)); break;
+    case MALI_MUX_BIT: return hd_i32(l, XOR, hd_i32(l, AND, hd_i32(l, XOR, x, y), mask), y);
+    case MALI_MUX_NEG: mask = hd_i32(l, AND, hd_i32(l, NOT, mask), hd_imm(sign)); break;
+    case MALI_MUX_FP_ZERO: mask = hd_i32(l, AND, mask, hd_imm(~sign)); break;
     default: break;
     }
     return hd_select(&l->b, hd_cmp(&l->b, HD_EQ, HD_I32, mask, hd_imm(0)), x, y);
@@ -234,13 +222,6 @@ static hd_ref rounded(const operation *o, hd_ref x)
 {
     static const uint16_t ops[] = {HD_OP_RINT, HD_OP_CEIL, HD_OP_FLOOR, HD_OP_TRUNC};
     return hd_op(&o->l->b, ops[mali_field(o->I, MALI_ROUND_AT, 2)], o->type, x);
-}
-
-static float as_float(uint32_t bits)
-{
-    float x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
 }
 
 /* x = m * 2^e with m in [0.5, 1); for a logarithm in [0.75, 1.5); for a root x = m * 4^e. */
@@ -279,7 +260,7 @@ static double table_sine(unsigned index)
 
 static uint64_t special_step(const hd_instr *I, const uint32_t *words)
 {
-    float x = as_float(words[0]);
+    float x = hd_as_f32(words[0]);
     double result;
     int e;
 
@@ -287,8 +268,8 @@ static uint64_t special_step(const hd_instr *I, const uint32_t *words)
     case DOES_FREXPE: take_apart(x, I->mode, &e); return (uint32_t)e;
     case DOES_FREXPM: result = take_apart(x, I->mode, &e); break;
     case DOES_LOGD: result = log_ratio(take_apart(x, MALI_FREXP_LOG, &e)); break;
-    case DOES_LSCALE: result = x + take_apart(as_float(words[1]), MALI_FREXP_LOG, &e); break;
-    case DOES_EXP: result = fixed_point_power((int32_t)words[0], as_float(words[1])); break;
+    case DOES_LSCALE: result = x + take_apart(hd_as_f32(words[1]), MALI_FREXP_LOG, &e); break;
+    case DOES_EXP: result = fixed_point_power((int32_t)words[0], hd_as_f32(words[1])); break;
     case DOES_SIN: result = table_sine(words[0]); break;
     default: result = table_sine(words[0] + 16); break;
     }
@@ -341,10 +322,10 @@ static hd_ref lift_lane(operation *o)
     case DOES_HADD: return lift_exactly(o, HD_OP_ADD);
     case DOES_SHADDX:
         return typed(ADD, source(o, 0), typed(SHL, source(o, 1), hd_imm(o->I->src[2].value)));
-    case DOES_ABS: return op32(SMAX, source(o, 0), op32(SUB, hd_imm(0), source(o, 0)));
-    case DOES_CLZ: return op32(SUB, op32(CTLZ, source(o, 0)), hd_imm(32 - o->bits));
-    case DOES_POPCOUNT: return op32(CTPOP, source(o, 0));
-    case DOES_BITREV: return op32(BITREV, source(o, 0));
+    case DOES_ABS: return hd_lift_abs(l, source(o, 0));
+    case DOES_CLZ: return hd_i32(l, SUB, hd_i32(l, CTLZ, source(o, 0)), hd_imm(32 - o->bits));
+    case DOES_POPCOUNT: return hd_i32(l, CTPOP, source(o, 0));
+    case DOES_BITREV: return hd_i32(l, BITREV, source(o, 0));
     case DOES_LSHIFT:
     case DOES_RSHIFT: return lift_shift(o);
     case DOES_COMPARE: return lift_compare(o);
@@ -391,7 +372,7 @@ hd_ref hd_mali_lift_arithmetic(hd_lifter *l)
         hd_ref part = lift_lane(&o);
         if (part.kind == HD_NONE)
             return part;
-        result = hd_mali_lift_insert(l, result, part, lane * width, width);
+        result = hd_lift_insert(l, result, part, lane * width, width);
     }
     return result;
 }

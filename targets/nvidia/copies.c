@@ -2,19 +2,11 @@
 #include "heddle/regalloc.h"
 #include "nvidia.h"
 
-static hd_instr *emit(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst, const hd_ref *srcs,
-                      size_t count)
-{
-    hd_instr *I = hd_build(b, op, &dst, dst.kind != HD_NONE, srcs, count);
-    I->mode = mode;
-    return I;
-}
-
 static void emit_logic(hd_builder *b, unsigned table, hd_ref dst, hd_ref x, hd_ref y)
 {
     unsigned op = dst.file == HD_FILE_PRED ? NV_PLOP3 : NV_LOP3;
     hd_ref unused = op == NV_PLOP3 ? hd_bool(true) : hd_imm(0);
-    emit(b, op, hd_nv_immediate_mode(b->f, op, table), dst, HD_REFS(x, y, unused));
+    hd_build_target(b, op, hd_nv_immediate_mode(b->f, op, table), dst, HD_REFS(x, y, unused));
 }
 
 static void move(hd_builder *b, hd_ref dst, hd_ref src)
@@ -22,7 +14,7 @@ static void move(hd_builder *b, hd_ref dst, hd_ref src)
     if (dst.file == HD_FILE_PRED)
         emit_logic(b, NV_A, dst, src.kind == HD_IMM ? hd_bool(src.value) : src, hd_bool(true));
     else
-        emit(b, NV_MOV, 0, dst, &src, 1);
+        hd_build_target(b, NV_MOV, 0, dst, &src, 1);
 }
 
 /* 0 * 0 + pair */
@@ -32,13 +24,13 @@ static bool move_pair(hd_builder *b, hd_ref dst, hd_ref low, hd_ref high)
         return false;
     dst.size = 2;
     if (hd_is_imm(low, 0) && hd_is_imm(high, 0))
-        return emit(b, NV_ZERO_PAIR, 0, dst, HD_NO_REFS);
+        return hd_build_target(b, NV_ZERO_PAIR, 0, dst, HD_NO_REFS);
     unsigned step = low.kind == HD_SLOT ? 4 : 1;
     if (low.kind == HD_IMM || low.kind != high.kind || low.value % (2 * step) ||
         high.value != low.value + step)
         return false;
     low.size = 2;
-    return emit(b, NV_IMAD_WIDE, 0, dst, HD_REFS(hd_imm(0), hd_imm(0), low));
+    return hd_build_target(b, NV_IMAD_WIDE, 0, dst, HD_REFS(hd_imm(0), hd_imm(0), low));
 }
 
 static void swap(hd_builder *b, hd_ref x, hd_ref y)
@@ -48,51 +40,38 @@ static void swap(hd_builder *b, hd_ref x, hd_ref y)
     emit_logic(b, NV_A ^ NV_B, x, x, y);
 }
 
-static void access_frame(hd_instr *I, const hd_home *home)
-{
-    I->offset = (int32_t)home->offset;
-    I->space = HD_PRIVATE;
-    I->bytes = I->align = 4;
-}
-
 static void spill(hd_builder *b, hd_ref reg, const hd_home *home)
 {
     if (reg.file == HD_FILE_PRED)
-        emit(b, NV_SEL, 0, home->holder, HD_REFS(hd_imm(0), hd_imm(1), hd_inv(reg)));
+        hd_build_target(b, NV_SEL, 0, home->holder, HD_REFS(hd_imm(0), hd_imm(1), hd_inv(reg)));
     else if (reg.file == HD_FILE_BARRIER)
-        emit(b, NV_BMOV_FROM, 0, home->holder, &reg, 1);
+        hd_build_target(b, NV_BMOV_FROM, 0, home->holder, &reg, 1);
     else
-        access_frame(
-            emit(b, NV_STL, NV_B32 << NV_SIZE, hd_none(), HD_REFS(hd_imm(0), hd_nv_frame(), reg)),
-            home);
+        hd_access_home(hd_build_target(b, NV_STL, NV_B32 << NV_SIZE, hd_none(),
+                                       HD_REFS(hd_imm(0), hd_nv_frame(), reg)),
+                       home->offset);
 }
 
 static void reload(hd_builder *b, hd_ref reg, const hd_home *home)
 {
     if (reg.file == HD_FILE_PRED)
-        emit(b, NV_ISETP, HD_NE << NV_TEST, reg, HD_REFS(home->holder, hd_imm(0), hd_bool(true)));
+        hd_build_target(b, NV_ISETP, HD_NE << NV_TEST, reg,
+                        HD_REFS(home->holder, hd_imm(0), hd_bool(true)));
     else if (reg.file == HD_FILE_BARRIER)
-        emit(b, NV_BMOV_TO, 0, reg, &home->holder, 1);
+        hd_build_target(b, NV_BMOV_TO, 0, reg, &home->holder, 1);
     else
-        access_frame(emit(b, NV_LDL, NV_B32 << NV_SIZE, reg, HD_REFS(hd_imm(0), hd_nv_frame())),
-                     home);
-}
-
-/* 0 if the kernel does not say. */
-static unsigned largest_group(const hd_kernel *k)
-{
-    uint64_t required = (uint64_t)k->group_size[0] * k->group_size[1] * k->group_size[2];
-    return HD_MIN(required ? required : k->max_group_size, 1024);
+        hd_access_home(
+            hd_build_target(b, NV_LDL, NV_B32 << NV_SIZE, reg, HD_REFS(hd_imm(0), hd_nv_frame())),
+            home->offset);
 }
 
 /* A group must fit one multiprocessor, whose four quarters each deal out 512 registers a lane, in
  * eights. */
 static unsigned limit(const hd_func *f)
 {
-    const hd_kernel *k = &f->kernel;
-    unsigned warps_per_quarter = (HD_MAX(largest_group(k), 1) + 127) / 128;
+    unsigned warps_per_quarter = (HD_MAX(hd_largest_group(f), 1) + 127) / 128;
     unsigned most = HD_MIN((512 / warps_per_quarter & ~7U) - NV_SPARE_REGISTERS, NV_NUM_REGISTERS);
-    return most - (k->abi & NV_LOCKSTEP ? NV_LOCKSTEP_REGISTERS : 0);
+    return most - (f->kernel.abi & NV_LOCKSTEP ? NV_LOCKSTEP_REGISTERS : 0);
 }
 
 static unsigned waves(const hd_func *f, unsigned registers)
@@ -104,7 +83,7 @@ static unsigned waves(const hd_func *f, unsigned registers)
 unsigned hd_nv_occupancy(const hd_func *f)
 {
     unsigned most = waves(f, f->kernel.registers[HD_FILE_LANE]);
-    uint32_t shared = f->kernel.local_bytes, warps = (largest_group(&f->kernel) + 31) / 32;
+    uint32_t shared = f->kernel.local_bytes, warps = (hd_largest_group(f) + 31) / 32;
     if (!shared || !warps)
         return most;
     return HD_MIN(HD_MAX(f->target->max_local_bytes / shared * warps / 4, 1), most);

@@ -124,7 +124,7 @@ enum { NV_A = 0xf0, NV_B = 0xcc, NV_C = 0xaa };
 
 static inline unsigned hd_nv_field(const hd_instr *I, unsigned at, unsigned bits)
 {
-    return I->mode >> at & hd_low_mask(bits);
+    return hd_get_bits(I->mode, at, bits);
 }
 
 /* The number that $# shows, such as a truth table, and the mode that holds one. */
@@ -153,7 +153,7 @@ enum { NV_RZ = 255, NV_URZ = 63, NV_PT = 7, NV_NUM_BARRIERS = 16, NV_NUM_REGISTE
 /* c[bank][offset] */
 static inline hd_ref hd_nv_constant(unsigned bank, unsigned offset, unsigned size)
 {
-    return (hd_ref){.kind = HD_SLOT, .value = bank << 16 | offset, .size = size};
+    return hd_slot(bank << 16 | offset, size);
 }
 
 static inline hd_ref hd_nv_frame(void)
@@ -176,9 +176,6 @@ static inline hd_ref hd_nv_second_half(hd_ref r)
 
 /* The words that the operand in this place has. */
 unsigned hd_nv_operand_size(const hd_nv_row *row, const hd_instr *I, char letter);
-
-/* Emits a copy of an instruction that was put together outside any function. */
-hd_instr *hd_nv_append(hd_builder *b, const hd_instr *draft);
 
 /* ---- Control: an instruction's `control`. Scoreboards count from 1 here, and 0 is none. ---- */
 

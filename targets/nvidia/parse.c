@@ -1,114 +1,77 @@
 /* Reads a line of a listing, by matching it against the syntax of each row. Spaces and letter case
  * are free, and a line without control fields gets none. */
+#include "heddle/line.h"
 #include "nvidia.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef struct parser {
+    hd_line line;
     const hd_func *f;
-    const char *at;
     hd_instr *I;
     const hd_nv_row *row;
 } parser;
 
-static void skip_blanks(parser *p)
-{
-    for (const char *end;; p->at = end + 2) {
-        while (isspace((uint8_t)*p->at))
-            p->at++;
-        if (strncmp(p->at, "/*", 2) != 0 || !(end = strstr(p->at + 2, "*/")))
-            return;
-    }
-}
+/* ---- Operands ---- */
 
-static bool at_end(parser *p)
+static bool read_integer(hd_line *line, uint32_t *value)
 {
-    skip_blanks(p);
-    return !*p->at || strncmp(p->at, "//", 2) == 0;
-}
-
-static bool accept(parser *p, const char *text)
-{
-    skip_blanks(p);
-    if (strncasecmp(p->at, text, strlen(text)) != 0)
+    int64_t n;
+    if (!hd_accept_integer(line, INT32_MIN, UINT32_MAX, &n))
         return false;
-    p->at += strlen(text);
-    return true;
-}
-
-/* The same for a whole word, after a prefix. */
-static bool accept_word(parser *p, const char *prefix, const char *word)
-{
-    parser after = *p;
-    if (!accept(&after, prefix) || !accept(&after, word) || isalnum((uint8_t)*after.at))
-        return false;
-    *p = after;
-    return true;
-}
-
-static bool read_number(parser *p, int base, int64_t min, int64_t max, uint32_t *value)
-{
-    char *end;
-    long long n = strtoll(p->at, &end, base);
-    if (end == p->at || n < min || n > max)
-        return false;
-    p->at = end;
     *value = n;
     return true;
 }
 
-static bool read_integer(parser *p, uint32_t *value)
+/* Of a double, `bits` is the high word; the low one must be zero. */
+static bool read_float(hd_line *line, bool is_double, uint32_t *bits)
 {
-    return read_number(p, 0, INT32_MIN, UINT32_MAX, value);
-}
+    static const struct {
+        const char *name;
+        uint32_t as_float, as_double;
+    } nans[] = {{"QNAN", 0x7fc00000, 0x7ff80000}, {"SNAN", 0x7fa00000, 0x7ff40000}};
 
-static bool read_float(parser *p, uint32_t *bits)
-{
-    bool is_double = p->row->type == HD_F64;
-    parser nan = *p;
-    uint32_t sign = accept(&nan, "-") ? 1U << 31 : (accept(&nan, "+"), 0);
-    bool quiet = accept(&nan, "QNAN");
-    if (quiet || accept(&nan, "SNAN")) {
-        *p = nan;
-        *bits = sign | (is_double ? (quiet ? 0x7ff80000 : 0x7ff40000)
-                        : quiet   ? 0x7fc00000
-                                  : 0x7fa00000);
-        return true;
+    hd_line ahead = *line;
+    uint32_t sign = !hd_accept(&ahead, "+") && hd_accept(&ahead, "-") ? 1U << 31 : 0;
+    for (unsigned i = 0; i < HD_COUNT(nans); i++) {
+        if (hd_accept(&ahead, nans[i].name)) {
+            *line = ahead;
+            *bits = sign | (is_double ? nans[i].as_double : nans[i].as_float);
+            return true;
+        }
     }
 
     char *end;
     union {
         double value;
         uint32_t words[2];
-    } x = {strtod(p->at, &end)};
-    if (end == p->at)
+    } x = {strtod(line->at, &end)};
+    if (end == line->at)
         return false;
-    p->at = end;
+    line->at = end;
     *bits = is_double ? x.words[1] : hd_imm_f32((float)x.value).value;
     return !is_double || !x.words[0];
 }
 
-static bool read_register(parser *p, unsigned size, hd_ref *r)
+static bool read_register(hd_line *line, unsigned size, hd_ref *r)
 {
     static const char *const prefixes[] = {[HD_FILE_LANE] = "R",
                                            [HD_FILE_UNIFORM] = "UR",
                                            [HD_FILE_PRED] = "P",
                                            [HD_FILE_UPRED] = "UP",
                                            [HD_FILE_BARRIER] = "B"};
-    bool is_zero = accept_word(p, "", "RZ");
-    if (is_zero || accept_word(p, "", "PT")) {
+    bool is_zero = hd_accept_word(line, "RZ");
+    if (is_zero || hd_accept_word(line, "PT")) {
         *r = is_zero ? hd_imm(0) : hd_bool(true);
         return true;
     }
     for (unsigned file = 0; file < HD_COUNT(prefixes); file++) {
-        parser after = *p;
-        uint32_t number;
-        if (accept(&after, prefixes[file]) && isdigit((uint8_t)*after.at) &&
-            read_number(&after, 10, 0, NV_RZ, &number)) {
-            *p = after;
+        hd_line ahead = *line;
+        int64_t number;
+        if (hd_accept(&ahead, prefixes[file]) && isdigit((uint8_t)*ahead.at) &&
+            hd_accept_integer(&ahead, 0, NV_RZ, &number)) {
+            *line = ahead;
             *r = hd_reg(file, number, size);
             return true;
         }
@@ -117,51 +80,62 @@ static bool read_register(parser *p, unsigned size, hd_ref *r)
 }
 
 /* "[R2+UR4+-0x10]", with any of the parts that are asked for. */
-static bool read_brackets(parser *p, unsigned size, hd_ref *base, hd_ref *frame, uint32_t *offset)
+static bool read_brackets(hd_line *line, unsigned size, hd_ref *base, hd_ref *frame,
+                          uint32_t *offset)
 {
     *offset = 0;
-    if (!accept(p, "["))
+    if (!hd_accept(line, "["))
         return false;
     do {
         hd_ref r;
-        if (read_register(p, size, &r)) {
-            hd_ref *place = r.file == HD_FILE_UNIFORM ? frame : base;
-            if (!place)
+        uint32_t term;
+        if (read_register(line, size, &r)) {
+            hd_ref **place = r.file == HD_FILE_UNIFORM ? &frame : &base;
+            if (!*place)
                 return false;
-            *place = r;
-        } else if (!read_integer(p, offset)) {
+            **place = r;
+            *place = NULL; /* there is room for one */
+        } else if (read_integer(line, &term)) {
+            *offset += term;
+        } else {
             return false;
         }
-    } while (accept(p, "+") || *p->at == '-');
-    return accept(p, "]");
+    } while (hd_accept(line, "+") || hd_peek(line) == '-');
+    return hd_accept(line, "]");
 }
 
-static bool read_constant(parser *p, unsigned size, hd_ref *index, hd_ref *slot)
+/* "c[0x0][R2+0x10]". The offset has 16 bits, with or without a sign. */
+static bool read_constant(hd_line *line, unsigned size, hd_ref *index, hd_ref *slot)
 {
     uint32_t bank, offset;
-    if (!accept(p, "c") || !read_brackets(p, 1, NULL, NULL, &bank) ||
-        !read_brackets(p, 1, index, NULL, &offset))
+    if (!hd_accept(line, "c") || !read_brackets(line, 1, NULL, NULL, &bank) ||
+        !read_brackets(line, 1, index, NULL, &offset))
         return false;
-    *slot = hd_nv_constant(bank, offset & 0xffff, size);
-    return bank < 32 && offset + 0x8000 < 0x18000;
+    *slot = hd_nv_constant(bank, (uint16_t)offset, size);
+    return bank < 32 && (int32_t)offset >= INT16_MIN && (int32_t)offset <= UINT16_MAX;
 }
 
 static bool read_source(parser *p, char letter, hd_ref *r)
 {
-    parser start = *p;
+    hd_line *line = &p->line, start = *line;
     unsigned size = hd_nv_operand_size(p->row, p->I, letter);
     bool is_predicate = hd_nv_place_of(letter)->file == HD_FILE_PRED;
-    bool neg = accept(p, "-"), inv = accept(p, is_predicate ? "!" : "~"), abs = accept(p, "|");
-    if (read_register(p, size, r) || read_constant(p, size, NULL, r)) {
+    bool neg = hd_accept(line, "-");
+    bool inv = hd_accept(line, is_predicate ? "!" : "~");
+    bool abs = hd_accept(line, "|");
+    if (read_register(line, size, r) || read_constant(line, size, NULL, r)) {
         r->neg = neg;
         r->abs = abs;
         r->inv = inv;
-        return (!abs || accept(p, "|")) && is_predicate == (r->file == HD_FILE_PRED);
+        return (!abs || hd_accept(line, "|")) && is_predicate == (r->file == HD_FILE_PRED);
     }
-    *p = start;
+    if (is_predicate)
+        return false;
+
+    *line = start;
     *r = hd_imm(0);
-    return !is_predicate &&
-           (hd_is_float(p->row->type) ? read_float(p, &r->value) : read_integer(p, &r->value));
+    return hd_is_float(p->row->type) ? read_float(line, p->row->type == HD_F64, &r->value)
+                                     : read_integer(line, &r->value);
 }
 
 static bool read_address(parser *p)
@@ -169,9 +143,9 @@ static bool read_address(parser *p)
     hd_ref *src = p->I->src;
     src[0] = hd_imm(0);
     if (p->row->space == HD_PARAM)
-        return read_constant(p, 1, &src[0], &src[1]);
+        return read_constant(&p->line, 1, &src[0], &src[1]);
     uint32_t offset;
-    if (!read_brackets(p, hd_address_size(p->row->space), &src[0],
+    if (!read_brackets(&p->line, hd_address_size(p->row->space), &src[0],
                        p->row->space == HD_PRIVATE ? &src[1] : NULL, &offset))
         return false;
     /* Without a register, an offset is printed without its sign. */
@@ -181,80 +155,110 @@ static bool read_address(parser *p)
     return true;
 }
 
-static bool read_field(parser *p, const hd_field *field, const char *prefix)
+static bool read_result(parser *p, char letter, hd_ref *dst)
 {
-    int implied = -1;
+    hd_ref r;
+    if (!read_register(&p->line, hd_nv_operand_size(p->row, p->I, letter), &r) ||
+        r.file != hd_nv_place_of(letter)->file)
+        return false;
+    *dst = r.kind == HD_REG ? r : hd_none();
+    return true;
+}
+
+/* The two values of a compare-and-swap are one operand, but are written apart. */
+static bool read_both_values(parser *p)
+{
+    hd_ref *both = &p->I->src[1], second;
+    return read_source(p, 'W', both) && hd_accept(&p->line, ",") && read_source(p, 'y', &second) &&
+           hd_same(second, hd_nv_second_half(*both));
+}
+
+static bool read_target(parser *p)
+{
+    uint32_t address;
+    if (!read_integer(&p->line, &address))
+        return false;
+    p->I->offset = (int32_t)(address - p->I->position);
+    return address % NV_INSTR_BYTES == 0;
+}
+
+/* ---- Modes ---- */
+
+/* A value whose name is in lower case is the one that the text leaves out. */
+static bool read_field(parser *p, const hd_field *field, bool (*accept)(hd_line *, const char *))
+{
+    int found = -1;
     for (int value = 0; value < 1 << field->width; value++) {
         const char *name = field->values[value];
-        if (name && accept_word(p, prefix, name)) {
-            implied = value;
+        if (name && accept(&p->line, name)) {
+            found = value;
             break;
         }
-        implied = name && islower(*name) ? value : implied;
+        if (name && islower(*name))
+            found = value;
     }
-    p->I->mode |= (uint64_t)implied << field->shift;
-    return implied >= 0;
+    p->I->mode |= hd_put_bits(found, field->shift, field->width);
+    return found >= 0;
 }
 
 static bool read_suffixes(parser *p)
 {
-    if (p->I->op == NV_IMAD)
-        (void)(accept_word(p, ".", "MOV") || accept_word(p, ".", "IADD") ||
-               accept_word(p, ".", "SHL"));
+    static const char *const imad_aliases[] = {"MOV", "IADD", "SHL"};
+    for (unsigned i = 0; i < HD_COUNT(imad_aliases) && p->I->op == NV_IMAD; i++)
+        if (hd_accept_suffix(&p->line, imad_aliases[i]))
+            break;
     for (const hd_field *field = hd_info(p->f, p->I)->mode_fields; field->name; field++)
-        if (!read_field(p, field, "."))
+        if (!read_field(p, field, hd_accept_suffix))
             return false;
     return true;
 }
 
+/* A mode that is written among the operands: a special register, a truth table or a shift. */
+static bool read_mode_operand(parser *p)
+{
+    const hd_field *field = hd_info(p->f, p->I)->mode_fields;
+    if (field->values)
+        return read_field(p, field, hd_accept_word);
+    uint32_t number;
+    if (!read_integer(&p->line, &number))
+        return false;
+    p->I->mode = hd_nv_immediate_mode(p->f, p->I->op, number);
+    return hd_nv_immediate(p->f, p->I) == number;
+}
+
+/* ---- Rows ---- */
+
+/* What follows a "$" in a row's syntax. */
 static bool read_part(parser *p, char letter)
 {
-    hd_instr *I = p->I;
-    const hd_field *field = hd_info(p->f, I)->mode_fields;
+    switch (letter) {
+    case '@': return read_address(p);
+    case '#': return read_mode_operand(p);
+    case '>': return read_target(p);
+    case 'W': return read_both_values(p);
+    default: break;
+    }
     const char *dst = strchr(p->row->dsts, letter);
-    uint32_t number = 0;
-    if (letter == '@')
-        return read_address(p);
-    if (letter == '#' && field->values)
-        return read_field(p, field, "");
-    if ((letter == '#' || letter == '>') && !read_integer(p, &number))
-        return false;
-    if (letter == '#') {
-        I->mode = hd_nv_immediate_mode(p->f, I->op, number);
-        return hd_nv_immediate(p->f, I) == number;
-    }
-    if (letter == '>') {
-        I->offset = (int32_t)(number - I->position);
-        return number % NV_INSTR_BYTES == 0;
-    }
-    if (letter == 'W') {
-        hd_ref second;
-        return read_source(p, 'W', &I->src[1]) && accept(p, ",") && read_source(p, 'y', &second) &&
-               hd_same(second, hd_nv_second_half(I->src[1]));
-    }
-    if (!dst)
-        return read_source(p, letter, &I->src[strchr(p->row->srcs, letter) - p->row->srcs]);
-
-    hd_ref r;
-    if (!read_register(p, hd_nv_operand_size(p->row, I, letter), &r) ||
-        r.file != hd_nv_place_of(letter)->file)
-        return false;
-    I->dst[dst - p->row->dsts] = r.kind == HD_REG ? r : hd_none();
-    return true;
+    if (dst)
+        return read_result(p, letter, &p->I->dst[dst - p->row->dsts]);
+    return read_source(p, letter, &p->I->src[strchr(p->row->srcs, letter) - p->row->srcs]);
 }
 
 static bool match_row(parser *p)
 {
     for (const char *c = p->row->syntax; *c; c++) {
-        bool matches = *c == ' '   ? !isalnum((uint8_t)*p->at) || c[-1] == ','
-                       : *c == '~' ? read_suffixes(p)
-                       : *c == '$' ? read_part(p, *++c)
-                                   : accept(p, (char[]){*c, 0});
+        bool matches;
+        switch (*c) {
+        case ' ': matches = c[-1] == ',' || !isalnum((uint8_t)*p->line.at); break;
+        case '~': matches = read_suffixes(p); break;
+        case '$': matches = read_part(p, *++c); break;
+        default: matches = hd_accept(&p->line, (char[]){*c, 0});
+        }
         if (!matches)
             return false;
     }
-    accept(p, ";");
-    return at_end(p);
+    hd_accept(&p->line, ";");
+    return !hd_peek(&p->line);
 }
 
 /* "-" or a digit, as a control field counts it. */
@@ -263,15 +267,15 @@ static uint32_t scoreboard_of(char c)
     return c == '-' ? 0 : c - '0' + 1;
 }
 
-static bool read_control(parser *p, uint32_t *control)
+static bool read_control(hd_line *line, uint32_t *control)
 {
     char waits[NV_NUM_SCOREBOARDS + 1], read, write, yield, stall[3];
     int length = 0;
-    sscanf(p->at, "[%*1[Bb]%6[-0-5]:%*1[Rr]%c:%*1[Ww]%c:%c:%*1[Ss]%2[0-9]]%n", waits, &read, &write,
-           &yield, stall, &length);
+    sscanf(line->at, "[%*1[Bb]%6[-0-5]:%*1[Rr]%c:%*1[Ww]%c:%c:%*1[Ss]%2[0-9]]%n", waits, &read,
+           &write, &yield, stall, &length);
     if (!length || !strchr("-012345", read) || !strchr("-012345", write) || !strchr("-Yy", yield))
         return false;
-    p->at += length;
+    line->at += length;
     uint32_t cycles = strtoul(stall, NULL, 10);
     *control = cycles | (yield == '-') << NV_KEEP | scoreboard_of(write) << NV_WRITE |
                scoreboard_of(read) << NV_READ;
@@ -283,14 +287,14 @@ static bool read_control(parser *p, uint32_t *control)
 void hd_nv_parse(hd_builder *b, const char *line)
 {
     hd_instr start = {.position = b->block->last ? b->block->last->position + NV_INSTR_BYTES : 0};
-    parser p = {b->f, line, &start, hd_nv_row_of(b->f, NV_NOP)};
+    parser p = {{line, b, ""}, b->f, &start, hd_nv_row_of(b->f, NV_NOP)};
     hd_ref guard = hd_none();
-    if (at_end(&p))
+    if (!hd_peek(&p.line))
         return;
-    if (*p.at == '[' && !read_control(&p, &start.control))
-        hd_fail(b->f->module, b->loc, "expected control fields like [B0-----:R-:W1:Y:S04]");
-    if (accept(&p, "@") && !read_source(&p, '@', &guard))
-        hd_fail(b->f->module, b->loc, "expected a predicate after '@'");
+    if (hd_peek(&p.line) == '[' && !read_control(&p.line, &start.control))
+        hd_fail_line(&p.line, "expected control fields like [B0-----:R-:W1:Y:S04]");
+    if (hd_accept(&p.line, "@") && !read_source(&p, '@', &guard))
+        hd_fail_line(&p.line, "expected a predicate after '@'");
 
     const char *problem = "knows no such instruction";
     for (unsigned op = HD_OP_TARGET; op < NV_AFTER_LAST; op++) {
@@ -302,8 +306,9 @@ void hd_nv_parse(hd_builder *b, const char *line)
                       .position = start.position,
                       .num_srcs = strlen(row->srcs),
                       .num_dsts = strlen(row->dsts),
-                      .op = op};
-        if (!match_row(&(parser){b->f, p.at, &I, row}))
+                      .op = op,
+                      .space = row->space};
+        if (!match_row(&(parser){p.line, b->f, &I, row}))
             continue;
         if (op == NV_BREAK)
             srcs[0] = dsts[0];
@@ -312,10 +317,10 @@ void hd_nv_parse(hd_builder *b, const char *line)
             srcs[I.num_srcs++] = guard;
         }
         if (hd_nv_is_legal(b->f, &I)) {
-            hd_nv_append(b, &I)->position = I.position;
+            hd_emit_draft(b, &I)->position = I.position;
             return;
         }
         problem = "cannot encode these operands or control fields";
     }
-    hd_fail(b->f->module, b->loc, "heddle's %s %s", b->f->target->name, problem);
+    hd_fail_line(&p.line, "heddle's %s %s", b->f->target->name, problem);
 }

@@ -64,10 +64,8 @@ static hd_ref slot_of_result(hd_func *f, const hd_instr *def)
 {
     if (def->op == HD_OP_SYSVAL)
         return slot_of_sysval(f, def->sysval);
-    if (def->op != HD_OP_LOAD || def->space != HD_PARAM || def->src[0].kind != HD_IMM)
-        return hd_none();
-    uint32_t at = def->src[0].value + def->offset;
-    if ((at | def->bytes) % 4 || at > f->target->max_param_bytes)
+    uint32_t at;
+    if (!hd_match_param(def, &at) || (at | def->bytes) % 4 || at > f->target->max_param_bytes)
         return hd_none();
     return hd_nv_constant(0, hd_nv_param_base(f->target) + at, def->bytes / 4);
 }
@@ -75,13 +73,8 @@ static hd_ref slot_of_result(hd_func *f, const hd_instr *def)
 hd_ref hd_nv_slot_of(hd_selector *sel, hd_ref r)
 {
     hd_func *f = sel->b.f;
-    const hd_instr *def = hd_def(f, r);
-    unsigned skipped = 0;
-    if (def && def->op == HD_OP_SPLIT) {
-        for (const hd_ref *part = def->dst; part->value != r.value; part++)
-            skipped += part->size;
-        def = hd_def(f, def->src[0]);
-    }
+    unsigned skipped;
+    const hd_instr *def = hd_def_of_whole(f, r, &skipped);
     hd_ref slot = def ? slot_of_result(f, def) : hd_none();
     return slot.kind == HD_NONE ? slot : hd_nv_constant(0, slot.value + 4 * skipped, r.size);
 }
@@ -109,8 +102,7 @@ void hd_nv_split(hd_selector *sel, hd_ref r, hd_ref words[2])
 hd_instr *hd_nv_emit_n(hd_selector *sel, unsigned op, uint64_t mode, hd_ref dst, const hd_ref *srcs,
                        size_t count)
 {
-    hd_instr *I = hd_build(&sel->b, op, &dst, dst.kind != HD_NONE, srcs, count);
-    I->mode = mode;
+    hd_instr *I = hd_build_target(&sel->b, op, mode, dst, srcs, count);
     if (hd_is(sel->b.f, I, HD_IS_COMMUTES) && hd_nv_is_constant(sel, srcs[0]) &&
         !hd_nv_is_constant(sel, srcs[1])) {
         I->src[0] = srcs[1];
@@ -187,15 +179,7 @@ static void select_sysval(hd_selector *sel, const hd_instr *I)
 static void select_shuffle(hd_selector *sel, const hd_instr *I)
 {
     hd_ref lane = I->src[1];
-    uint64_t mode = 0;
-    const hd_instr *flip = hd_def_if(sel->b.f, lane, HD_OP_XOR);
-    for (unsigned s = 0; flip && s < 2 && !mode; s++) {
-        const hd_instr *own = hd_def_if(sel->b.f, flip->src[s], HD_OP_SYSVAL);
-        if (own && own->sysval == HD_LANE_ID) {
-            mode = NV_BUTTERFLY;
-            lane = flip->src[!s];
-        }
-    }
+    uint64_t mode = hd_match_butterfly(sel->b.f, lane, &lane) ? NV_BUTTERFLY : 0;
     lane = lane.kind == HD_IMM ? hd_imm(lane.value % 32) : lane;
     hd_nv_emit(sel, hd_nv_is_register(lane) ? NV_SHFL : NV_SHFL_IMM, mode, I->dst[0], I->src[0],
                lane);
@@ -219,15 +203,8 @@ static void select_ballot(hd_selector *sel, const hd_instr *I)
 
 /* ---- The driver's callbacks ---- */
 
-static hd_ref place(hd_selector *sel, const hd_instr *I, hd_ref shape)
-{
-    return shape;
-}
-
 static bool replace_pseudo(hd_selector *sel, hd_instr *I)
 {
-    if (I->op == HD_OP_LANE_COPY)
-        I->op = HD_OP_MOV;
     if (I->op == HD_OP_BRANCH)
         I->src[0] = hd_nv_predicate(sel, I->src[0]);
     if (I->op != HD_OP_SPLIT || !copy_from_slot(sel, I->dst[0]))
@@ -266,7 +243,7 @@ static bool replace(hd_selector *sel, hd_instr *I)
 void hd_nv_select(hd_func *f)
 {
     kept_number kept[MAX_KEPT] = {0};
-    hd_selector sel = {.place = place, .replace = replace, .state = kept};
+    hd_selector sel = {.replace = replace, .state = kept};
     hd_nv_place_yields(f);
     hd_select_func(f, &sel);
     for (const kept_number *k = kept; k < kept + MAX_KEPT && k->home; k++) {

@@ -178,9 +178,7 @@ static const hd_instr *tested_bits(hd_selector *sel, const hd_instr *cmp)
 
 hd_ref hd_nv_predicate(hd_selector *sel, hd_ref r)
 {
-    const hd_func *f = sel->b.f;
-    for (const hd_instr *def; (def = hd_def_if(f, r, HD_OP_NOT));)
-        r = hd_apply_mods(hd_inv(def->src[0]), r);
+    r = hd_fold_nots(sel->b.f, r);
 
     /* LOP3 can only say "not zero", so a lone reader of "zero" takes the opposite. */
     hd_instr *cmp = hd_foldable(sel, hd_plain(r), HD_OP_CMP);

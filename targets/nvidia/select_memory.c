@@ -20,7 +20,7 @@ static bool atomic_is_native(const hd_func *f, const hd_instr *I)
 
 bool hd_nv_access_is_native(const hd_func *f, const hd_instr *I)
 {
-    if (I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG)
+    if (hd_is_update(I))
         return atomic_is_native(f, I);
     if (I->space == HD_PARAM && (I->op == HD_OP_STORE || I->bytes > 8))
         return false;
@@ -61,9 +61,8 @@ static uint64_t ordering_of(const hd_func *f, const hd_instr *I)
     static const uint8_t codes[2][READ_ONLY + 1] = {{11, 10, 8, 8, 7, 3}, {10, 7, 5, 5, 0, 4}};
     if (I->space != HD_GLOBAL && I->space != HD_FLAT)
         return 0;
-    bool is_update = I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
-    unsigned kind = I->flags & HD_VOLATILE              ? HD_SCOPE_SYSTEM
-                    : I->order != HD_PLAIN || is_update ? I->scope
+    unsigned kind = I->flags & HD_VOLATILE                    ? HD_SCOPE_SYSTEM
+                    : I->order != HD_PLAIN || hd_is_update(I) ? I->scope
                     : I->flags & HD_INVARIANT && I->op == HD_OP_LOAD && I->space == HD_GLOBAL
                         ? READ_ONLY
                         : WEAK;
@@ -129,8 +128,7 @@ static void select_atomic(hd_selector *sel, const hd_instr *I)
         data = data.kind == HD_IMM
                    ? hd_imm(-data.value)
                    : hd_op(&sel->b, HD_OP_SUB, I->type, hd_imm_of(&sel->b, I->type, 0), data);
-    bool is_unread = dst.value < sel->num_values && !sel->num_uses[dst.value];
-    bool reduces = is_unread && I->space == HD_GLOBAL && I->atomic != HD_ATOMIC_XCHG;
+    bool reduces = hd_is_unread(sel, dst) && I->space == HD_GLOBAL && I->atomic != HD_ATOMIC_XCHG;
     emit_access(sel, I, reduces ? NV_RED : ops[I->space], update_mode(sel->b.f, I),
                 reduces ? hd_none() : dst, data);
 }
@@ -147,7 +145,7 @@ void hd_nv_select_memory(hd_selector *sel, hd_instr *I)
     }
 
     hd_scope scope = I->space == HD_LOCAL ? HD_SCOPE_GROUP : I->scope;
-    if (I->order >= HD_RELEASE)
+    if (hd_releases(I))
         emit_fence(sel, I->order == HD_SEQ_CST ? HD_SEQ_CST : HD_RELEASE, scope);
     if (I->op == HD_OP_LOAD) {
         emit_access(sel, I, loads[I->space], size_of(I), I->dst[0], hd_none());
@@ -160,6 +158,6 @@ void hd_nv_select_memory(hd_selector *sel, hd_instr *I)
         emit_access(sel, I, swaps[I->space], I->type == HD_I64 ? NV_ATOM_U64 << NV_SIZE : 0,
                     I->dst[0], both);
     }
-    if (I->order >= HD_ACQUIRE && I->order != HD_RELEASE && I->op != HD_OP_STORE)
+    if (hd_acquires(I))
         emit_fence(sel, HD_ACQUIRE, scope);
 }

@@ -85,29 +85,20 @@ static hd_instr *lift_plain_access(hd_lifter *l, const hd_nv_row *row, hd_ref ad
 static hd_instr *lift_update(hd_lifter *l, const hd_nv_row *row, hd_ref address)
 {
     const hd_instr *I = l->I;
-    unsigned words = hd_nv_operand_size(row, I, row->srcs[1]), code = hd_nv_field(I, NV_SIZE, 3);
-    bool swaps = row->srcs[1] == 'W';
-    hd_type type = row->type ? row->type : words >> swaps == 2 ? HD_I64 : HD_I32;
-    hd_ref srcs[3] = {address, hd_lift_src(l, 1, swaps ? HD_UNTYPED : type)};
-    if (swaps) {
-        hd_ref parts[4];
-        hd_split(&l->b, srcs[1], parts);
-        for (unsigned i = 0; i < 2; i++)
-            srcs[1 + i] =
-                words == 2 ? parts[i] : hd_pair(&l->b, parts[i ? 2 : 0], parts[i ? 3 : 1]);
-    }
+    if (row->srcs[1] == 'W')
+        return hd_lift_cmpxchg(l, row->space, address, hd_lift_src(l, 1, HD_UNTYPED),
+                               HD_EXPECTED_FIRST);
 
-    hd_instr *update =
-        hd_def(l->b.f, hd_op_n(&l->b, swaps ? HD_OP_CMPXCHG : HD_OP_ATOMIC, type, srcs, 2 + swaps));
-    update->space = row->space;
-    update->bytes = update->align = 4 * hd_type_size(type);
-    update->order = HD_RELAXED;
-    update->atomic = hd_nv_updates[hd_nv_field(I, NV_UPDATE, 4)];
-    if ((update->atomic == HD_ATOMIC_MIN || update->atomic == HD_ATOMIC_MAX) &&
-        (code == NV_ATOM_U32 || code == NV_ATOM_U64))
-        update->atomic += HD_ATOMIC_UMIN - HD_ATOMIC_MIN;
+    hd_type type = row->type;
+    if (!type)
+        type = hd_nv_operand_size(row, I, row->srcs[1]) == 2 ? HD_I64 : HD_I32;
+    hd_atomic atomic = hd_nv_updates[hd_nv_field(I, NV_UPDATE, 4)];
+    unsigned size = hd_nv_field(I, NV_SIZE, 3);
+    bool is_unsigned = size == NV_ATOM_U32 || size == NV_ATOM_U64;
+    if (is_unsigned && (atomic == HD_ATOMIC_MIN || atomic == HD_ATOMIC_MAX))
+        atomic = atomic == HD_ATOMIC_MIN ? HD_ATOMIC_UMIN : HD_ATOMIC_UMAX;
     l->flushes = type == HD_F32;
-    return update;
+    return hd_lift_atomic(l, row->space, address, atomic, type, hd_lift_src(l, 1, type));
 }
 
 static void lift_access(hd_lifter *l, const hd_nv_row *row)

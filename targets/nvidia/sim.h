@@ -2,6 +2,7 @@
 #ifndef HEDDLE_NVIDIA_SIM_H
 #define HEDDLE_NVIDIA_SIM_H
 
+#include "heddle/meanings.h"
 #include "nvidia.h"
 
 /* Says what an instruction of the ALUs means; false for any other. */

@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-#define OP32(op, ...) hd_op(&l->b, HD_OP_##op, HD_I32, __VA_ARGS__)
-#define OP64(op, ...) hd_op(&l->b, HD_OP_##op, HD_I64, __VA_ARGS__)
-
 static hd_ref word(hd_lifter *l, unsigned s)
 {
     return hd_lift_src(l, s, HD_I32);
@@ -14,11 +11,6 @@ static hd_ref word(hd_lifter *l, unsigned s)
 static hd_ref truth(hd_lifter *l, unsigned s)
 {
     return hd_lift_src(l, s, HD_BOOL);
-}
-
-static hd_ref as_number(hd_lifter *l, hd_ref condition)
-{
-    return hd_select(&l->b, condition, hd_imm(1), hd_imm(0));
 }
 
 /* ---- Integers ---- */
@@ -30,7 +22,8 @@ static hd_ref add_with_carries(hd_lifter *l, const hd_ref *terms, const bool *ne
     hd_ref sum = hd_imm64(&l->b, 0);
     for (unsigned i = 0; i < count; i++) {
         hd_ref term = hd_pair(&l->b, terms[i], hd_imm(0));
-        sum = OP64(ADD, sum, negated[i] ? OP64(SUB, hd_imm64(&l->b, 1ULL << 32), term) : term);
+        sum = hd_i64(l, ADD, sum,
+                     negated[i] ? hd_i64(l, SUB, hd_imm64(&l->b, 1ULL << 32), term) : term);
     }
     for (unsigned d = 1; d < l->I->num_dsts; d++)
         hd_lift_dst(l, d, hd_cmp(&l->b, HD_UGE, HD_I32, hd_word(&l->b, sum, 1), hd_imm(d)));
@@ -41,9 +34,9 @@ static hd_ref lift_sum(hd_lifter *l)
 {
     const hd_instr *I = l->I;
     if (I->num_dsts == 1) {
-        hd_ref sum = OP32(ADD, OP32(ADD, word(l, 0), word(l, 1)), word(l, 2));
+        hd_ref sum = hd_i32(l, ADD, hd_i32(l, ADD, word(l, 0), word(l, 1)), word(l, 2));
         for (unsigned s = 3; s < 5 && I->op == NV_IADD3_X; s++)
-            sum = OP32(ADD, sum, as_number(l, truth(l, s)));
+            sum = hd_i32(l, ADD, sum, hd_one_if(&l->b, truth(l, s)));
         return sum;
     }
     hd_ref terms[3];
@@ -60,13 +53,13 @@ static hd_ref lift_lea(hd_lifter *l)
     const hd_instr *I = l->I;
     hd_ref count = hd_imm(hd_nv_immediate(l->f, I));
     if (I->op == NV_LEA)
-        return OP32(ADD, OP32(SHL, word(l, 0), count), word(l, 1));
+        return hd_i32(l, ADD, hd_i32(l, SHL, word(l, 0), count), word(l, 1));
     if (I->op == NV_LEA_C)
-        return add_with_carries(l, (hd_ref[]){OP32(SHL, word(l, 0), count), word(l, 1)},
+        return add_with_carries(l, (hd_ref[]){hd_i32(l, SHL, word(l, 0), count), word(l, 1)},
                                 (bool[2]){0}, 2);
-    hd_ref shifted = OP64(SHL, hd_pair(&l->b, word(l, 0), word(l, 2)), count);
-    hd_ref sum = OP32(ADD, hd_word(&l->b, shifted, 1), word(l, 1));
-    return I->op == NV_LEA_HI_X ? OP32(ADD, sum, as_number(l, truth(l, 3))) : sum;
+    hd_ref shifted = hd_i64(l, SHL, hd_pair(&l->b, word(l, 0), word(l, 2)), count);
+    hd_ref sum = hd_i32(l, ADD, hd_word(&l->b, shifted, 1), word(l, 1));
+    return I->op == NV_LEA_HI_X ? hd_i32(l, ADD, sum, hd_one_if(&l->b, truth(l, 3))) : sum;
 }
 
 static hd_ref lift_wide_product(hd_lifter *l)
@@ -99,12 +92,12 @@ static hd_ref lift_funnel_shift(hd_lifter *l)
     unsigned type = hd_nv_field(I, NV_SHF_TYPE, 2), width = type >= NV_SHF_S32 ? 32 : 64;
     unsigned op = !(I->mode & NV_RIGHT) ? HD_OP_SHL : type % 2 ? HD_OP_LSHR : HD_OP_ASHR;
     hd_ref pair = hd_pair(&l->b, word(l, 0), word(l, 2)), count = word(l, 1);
-    count =
-        I->mode & NV_WRAP ? OP32(AND, count, hd_imm(width - 1)) : OP32(UMIN, count, hd_imm(width));
+    count = I->mode & NV_WRAP ? hd_i32(l, AND, count, hd_imm(width - 1))
+                              : hd_i32(l, UMIN, count, hd_imm(width));
     if (width == 64 && !(I->mode & NV_WRAP)) { /* a generic shift cannot go the whole way at once */
-        hd_ref half = OP32(LSHR, count, hd_imm(1));
+        hd_ref half = hd_i32(l, LSHR, count, hd_imm(1));
         pair = hd_op(&l->b, op, HD_I64, pair, half);
-        count = OP32(SUB, count, half);
+        count = hd_i32(l, SUB, count, half);
     }
     return hd_word(&l->b, hd_op(&l->b, op, HD_I64, pair, count), !!(I->mode & NV_HIGH));
 }
@@ -126,11 +119,11 @@ static uint64_t extend_sign(const hd_instr *I, const uint32_t *words)
 
 static hd_ref lift_leading_one(hd_lifter *l)
 {
-    hd_ref zeros = OP32(CTLZ, word(l, 0));
+    hd_ref zeros = hd_i32(l, CTLZ, word(l, 0));
     if (l->I->mode & NV_FROM_TOP)
         return hd_select(&l->b, hd_cmp(&l->b, HD_EQ, HD_I32, zeros, hd_imm(32)), hd_imm(UINT32_MAX),
                          zeros);
-    return OP32(SUB, hd_imm(31), zeros);
+    return hd_i32(l, SUB, hd_imm(31), zeros);
 }
 
 static hd_ref lift_min_max(hd_lifter *l, unsigned min, unsigned max, hd_type type)
@@ -167,9 +160,7 @@ static hd_ref lift_test(hd_lifter *l, hd_type type)
 
 static uint64_t sine_or_cosine(const hd_instr *I, const uint32_t *words)
 {
-    float turns;
-    memcpy(&turns, words, sizeof turns);
-    double angle = 2 * M_PI * remainder(turns, 1);
+    double angle = 2 * M_PI * remainder(hd_as_f32(words[0]), 1);
     return hd_imm_f32((float)(hd_nv_field(I, NV_FUNCTION, 4) == NV_SIN ? sin(angle) : cos(angle)))
         .value;
 }
@@ -211,7 +202,7 @@ static hd_ref lift_row(hd_lifter *l, const hd_nv_row *row)
         return hd_none();
     hd_ref x = hd_lift_meaning(l, row->meaning);
     if (hd_info(l->f, l->I)->unit == NV_UNIT_F16) /* both halves work on the low ones */
-        return OP32(MUL, OP32(AND, x, hd_imm(0xffff)), hd_imm(0x10001));
+        return hd_i32(l, MUL, hd_i32(l, AND, x, hd_imm(0xffff)), hd_imm(0x10001));
     bool is_wide = row->meaning.type == HD_I64 || row->meaning.from == HD_F64;
     if ((row->meaning.op == HD_OP_F2S || row->meaning.op == HD_OP_F2U) && is_wide) {
         hd_ref source = hd_lift_src(l, 0, row->type),
@@ -220,8 +211,7 @@ static hd_ref lift_row(hd_lifter *l, const hd_nv_row *row)
                          hd_imm_of(&l->b, row->meaning.type, 1ULL << (32 * x.size - 1)), x);
     }
     if (l->I->mode & NV_SATURATE)
-        return hd_op(&l->b, HD_OP_FMIN, HD_F32, hd_op(&l->b, HD_OP_FMAX, HD_F32, x, hd_imm(0)),
-                     hd_imm_f32(1));
+        return hd_lift_saturate(l, x);
     return x;
 }
 
@@ -236,8 +226,8 @@ static hd_ref lift_result(hd_lifter *l)
         return hd_lift_function(l, permute, 1, HD_REFS(word(l, 0), word(l, 1), word(l, 2)));
     case NV_ZERO_PAIR: return hd_imm64(&l->b, 0);
     case NV_IADD3 ... NV_IADD3_X: return lift_sum(l);
-    case NV_UIADD3: return OP32(ADD, word(l, 0), word(l, 1));
-    case NV_IMAD: return OP32(ADD, OP32(MUL, word(l, 0), word(l, 1)), word(l, 2));
+    case NV_UIADD3: return hd_i32(l, ADD, word(l, 0), word(l, 1));
+    case NV_IMAD: return hd_i32(l, ADD, hd_i32(l, MUL, word(l, 0), word(l, 1)), word(l, 2));
     case NV_IMAD_WIDE:
     case NV_IMAD_HI: return lift_wide_product(l);
     case NV_LEA ... NV_LEA_HI_X: return lift_lea(l);
@@ -245,11 +235,9 @@ static hd_ref lift_result(hd_lifter *l)
         if (I->mode)
             return lift_min_max(l, HD_OP_SMIN, HD_OP_SMAX, HD_I32);
         return lift_min_max(l, HD_OP_UMIN, HD_OP_UMAX, HD_I32);
-    case NV_IABS: return OP32(SMAX, word(l, 0), OP32(SUB, hd_imm(0), word(l, 0)));
+    case NV_IABS: return hd_lift_abs(l, word(l, 0));
     case NV_LOP3: return look_up(l, HD_I32, hd_nv_immediate(l->f, I), 0);
-    case NV_LOP3_P:
-        return hd_cmp(&l->b, HD_NE, HD_I32, look_up(l, HD_I32, hd_nv_immediate(l->f, I), 0),
-                      hd_imm(0));
+    case NV_LOP3_P: return hd_lift_is_set(l, look_up(l, HD_I32, hd_nv_immediate(l->f, I), 0));
     case NV_PLOP3: return look_up(l, HD_BOOL, hd_nv_immediate(l->f, I), 0);
     case NV_SHF: return lift_funnel_shift(l);
     case NV_SGXT: return hd_lift_function(l, extend_sign, 1, HD_REFS(word(l, 0), word(l, 1)));

@@ -44,6 +44,15 @@ static inline void hd_set_dst(hd_func *f, hd_instr *I, unsigned d, hd_ref r)
 hd_instr *hd_build(hd_builder *b, unsigned op, const hd_ref *dsts, size_t num_dsts,
                    const hd_ref *srcs, size_t num_srcs);
 
+/* The same for a target's opcode with its `mode`, and with no result if `dst` is HD_NONE. */
+static inline hd_instr *hd_build_target(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst,
+                                        const hd_ref *srcs, size_t num_srcs)
+{
+    hd_instr *I = hd_build(b, op, &dst, dst.kind != HD_NONE, srcs, num_srcs);
+    I->mode = mode;
+    return I;
+}
+
 /* A copy of I at the cursor, with fresh SSA results. */
 hd_instr *hd_clone(hd_builder *b, const hd_instr *I);
 

@@ -71,6 +71,11 @@ static inline hd_ref hd_reg(hd_file file, unsigned first, unsigned size)
     return (hd_ref){.kind = HD_REG, .value = first, .file = file, .size = size};
 }
 
+static inline hd_ref hd_slot(uint32_t first, unsigned size)
+{
+    return (hd_ref){.kind = HD_SLOT, .value = first, .size = size};
+}
+
 static inline bool hd_is_imm(hd_ref r, uint32_t bits)
 {
     return r.kind == HD_IMM && r.value == bits;
@@ -171,6 +176,20 @@ typedef struct hd_field {
     uint8_t shift, width;
     const char *const *values; /* 1 << width names, null where there is none; or null */
 } hd_field;
+
+static inline uint64_t hd_field_value(const hd_field *field, uint64_t bits)
+{
+    return hd_get_bits(bits, field->shift, field->width);
+}
+
+/* The field of this name in a list, which may be null; or null. */
+static inline const hd_field *hd_find_field(const hd_field *field, const char *name, size_t length)
+{
+    for (; field && field->name; field++)
+        if (strncmp(field->name, name, length) == 0 && !field->name[length])
+            return field;
+    return NULL;
+}
 
 /* What shared code knows of an opcode. A target fills these from its own table. */
 typedef struct hd_op_info {

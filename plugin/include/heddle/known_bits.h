@@ -39,4 +39,16 @@ static inline uint64_t hd_greatest(hd_known k)
     return ~k.zeros;
 }
 
+/* Whether a word is certain to fit so many bits, from 1 to 32, as an unsigned or a signed number.
+ */
+static inline bool hd_fits_unsigned(const hd_known_table *table, hd_ref word, unsigned bits)
+{
+    return (uint32_t)hd_greatest(hd_known_of(table, word)) <= hd_low_mask(bits);
+}
+
+static inline bool hd_fits_signed(const hd_known_table *table, hd_ref word, unsigned bits)
+{
+    return hd_known_of(table, word).sign_bits >= 32 - bits;
+}
+
 #endif

@@ -43,6 +43,14 @@ typedef struct hd_home {
     bool all_lanes;   /* inactive lanes too: a holder of uniform registers has itself run out */
 } hd_home;
 
+/* Marks a load or store as that of a spilled word, for the scheduler and the hazard rules. */
+static inline void hd_access_home(hd_instr *I, uint32_t offset)
+{
+    I->offset = (int32_t)offset;
+    I->space = HD_PRIVATE;
+    I->bytes = I->align = 4;
+}
+
 typedef struct hd_register_model {
     hd_register_file files[HD_NUM_FILES];
 

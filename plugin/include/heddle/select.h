@@ -7,6 +7,7 @@
 #ifndef HEDDLE_SELECT_H
 #define HEDDLE_SELECT_H
 
+#include "heddle/match.h"
 #include "heddle/pass.h"
 
 typedef struct hd_selector {
@@ -16,12 +17,14 @@ typedef struct hd_selector {
 
     /* The file and size of I's results, given `shape`, a generic result. Sources have their files
      * already, but for those over a back edge, which start as HD_FILE_UNIFORM; it is asked again
-     * until nothing changes, so an answer may only move away from the uniform files. */
+     * until nothing changes, so an answer may only move away from the uniform files. Null leaves
+     * each value in its generic file. */
     hd_ref (*place)(struct hd_selector *sel, const hd_instr *I, hd_ref shape);
 
     /* Emits code that defines I's results, and returns true for I to be removed. It sees pseudo-
-     * instructions too, phis included, and may change them and return false. Generic instructions
-     * that it emits, other than pseudo ones, are replaced in turn; their values need their files.
+     * instructions too, phis included, and may change them and return false; a `lane_copy` comes as
+     * a `mov`. Generic instructions that it emits, other than pseudo ones, are replaced in turn;
+     * their values need their files.
      */
     bool (*replace)(struct hd_selector *sel, hd_instr *I);
 
@@ -36,24 +39,17 @@ void hd_select_func(hd_func *f, hd_selector *sel);
  * so that folding it into the current instruction saves it. */
 hd_instr *hd_foldable(const hd_selector *sel, hd_ref r, unsigned op);
 
-/* A float source of this type, with the fneg and fabs that made it turned into modifiers. */
-hd_ref hd_fold_float_mods(const hd_func *f, hd_ref r, hd_type type);
+/* Whether no instruction that was selected reads this result of the current one. */
+static inline bool hd_is_unread(const hd_selector *sel, hd_ref r)
+{
+    return r.value < sel->num_values && !sel->num_uses[r.value];
+}
+
+/* The value that the launch left in a register. `*known` is HD_NONE at first, and then keeps it. */
+hd_ref hd_preload(hd_func *f, hd_ref reg, hd_ref *known);
 
 /* Makes a new target instruction legal by copying as few sources as it can into `file`. */
 hd_instr *hd_legalize(hd_instr *I, hd_file file);
-
-/* A memory instruction's address as base + offset, with constants peeled off the base while the
- * offset stays within min..max, which holds 0. An offset outside that goes into a new `add`. */
-typedef struct hd_address {
-    hd_ref base;
-    int32_t offset;
-} hd_address;
-
-hd_address hd_match_address(hd_builder *b, const hd_instr *I, int32_t min, int32_t max);
-
-/* Whether a 64-bit value is a word extended with zeros or with its sign; gives the word. */
-bool hd_match_zext(const hd_func *f, hd_ref r, hd_ref *word);
-bool hd_match_sext(const hd_func *f, hd_ref r, hd_ref *word);
 
 /* Gives a selected memory instruction the space, ordering and flags of the generic one. */
 void hd_copy_access(hd_instr *to, const hd_instr *from);

@@ -29,6 +29,24 @@ static inline uint64_t hd_low_mask(unsigned bits)
     return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
 }
 
+/* The field of `width` bits from bit `first` on; and a value cut to such a field and put there. */
+static inline uint64_t hd_get_bits(uint64_t bits, unsigned first, unsigned width)
+{
+    return bits >> first & hd_low_mask(width);
+}
+
+static inline uint64_t hd_put_bits(uint64_t value, unsigned first, unsigned width)
+{
+    return (value & hd_low_mask(width)) << first;
+}
+
+static inline float hd_as_f32(uint32_t bits)
+{
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* For 1 to 64 bits. */
 static inline int64_t hd_sign_extend(uint64_t n, unsigned bits)
 {

@@ -91,6 +91,14 @@ static inline bool hd_is(const hd_func *f, const hd_instr *I, uint32_t propertie
     return hd_info(f, I)->properties & properties;
 }
 
+/* The most lanes that a work-group of this kernel may have; 0 if its source does not say. */
+static inline unsigned hd_largest_group(const hd_func *f)
+{
+    const uint32_t *size = f->kernel.group_size;
+    uint64_t lanes = size[0] ? (uint64_t)size[0] * size[1] * size[2] : f->kernel.max_group_size;
+    return HD_MIN(lanes, f->target->max_group_size);
+}
+
 /* Whether control never passes from this final instruction to the next. */
 static inline bool hd_stops(const hd_func *f, const hd_instr *I)
 {
@@ -118,6 +126,9 @@ uint32_t hd_lay_out_code(hd_func *f);
 
 /* Lays the function out and appends its code to `out`, in the module's arena. */
 void hd_encode_func(hd_func *f, hd_bytes *out);
+
+/* For `decode` and `parse`: emits a copy of an instruction that was put together in no block. */
+hd_instr *hd_emit_draft(hd_builder *b, const hd_instr *draft);
 
 /* Decodes `bytes` into an empty function, as one block. Fails at an unknown opcode. */
 void hd_decode_func(hd_func *f, const uint8_t *bytes, size_t size);

@@ -150,7 +150,7 @@ void hd_ir3_time(hd_lifter *l)
         choose_counters(I, is_scalar, &issue);
         issue.num_srcs = srcs.count;
         issue.num_dsts = dsts.count;
-        issue.ticks[0] = own_cycles(I, is_scalar) + hd_ir3_get(I->control, IR3_NOPS);
+        issue.ticks[0] = own_cycles(I, is_scalar) + hd_get_bits(I->control, IR3_NOPS);
         hd_lift_issue(l, &issue);
     }
 }

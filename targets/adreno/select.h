@@ -1,6 +1,6 @@
 /* What the files of instruction selection share. */
-#ifndef HEDDLE_ADRENO_SELECTOR_H
-#define HEDDLE_ADRENO_SELECTOR_H
+#ifndef HEDDLE_ADRENO_SELECT_H
+#define HEDDLE_ADRENO_SELECT_H
 
 #include "adreno.h"
 
@@ -43,7 +43,7 @@ static inline void define_as(selector *s, hd_ref dst, hd_ref value)
 /* Whether a word is certain to be below 1 << bits. */
 static inline bool fits(const selector *s, hd_ref r, unsigned bits)
 {
-    return (uint32_t)hd_greatest(hd_known_of(s->known, r)) >> bits == 0;
+    return hd_fits_unsigned(s->known, r, bits);
 }
 
 /* Each returns false, having emitted nothing, for an opcode of another family. */

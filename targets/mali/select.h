@@ -1,7 +1,7 @@
 /* What the parts of instruction selection share. Every value gets a per-lane register, and a
  * boolean is 0 or 1. */
-#ifndef HEDDLE_MALI_SELECTOR_H
-#define HEDDLE_MALI_SELECTOR_H
+#ifndef HEDDLE_MALI_SELECT_H
+#define HEDDLE_MALI_SELECT_H
 
 #include "heddle/known_bits.h"
 #include "heddle/select.h"
@@ -59,20 +59,9 @@ static inline hd_instr *foldable(const mali_selector *sel, hd_ref r, unsigned op
     return hd_foldable(&sel->base, r, op);
 }
 
-static inline bool is_sysval(const mali_selector *sel, hd_ref r, unsigned sysval)
-{
-    const hd_instr *def = def_if(sel, r, HD_OP_SYSVAL);
-    return def && def->sysval == sysval;
-}
-
-static inline bool is_unread(const mali_selector *sel, hd_ref r)
-{
-    return r.value < sel->base.num_values && !sel->base.num_uses[r.value];
-}
-
 static inline bool never_negative(const mali_selector *sel, hd_ref word)
 {
-    return hd_known_of(sel->known, word).zeros >> 31 & 1;
+    return hd_fits_unsigned(sel->known, word, 31);
 }
 
 /* The slot that holds a parameter or a system value; else HD_NONE. */

@@ -278,12 +278,10 @@ static void select_field(hd_selector *sel, const hd_instr *I)
 
 static void select_min_max(hd_selector *sel, const hd_instr *I)
 {
-    for (unsigned s = 0; s < 2 && I->op == HD_OP_SMAX; s++) {
-        const hd_instr *minus = hd_def_if(sel->b.f, I->src[s], HD_OP_SUB);
-        if (minus && hd_is_imm(minus->src[0], 0) && hd_same(minus->src[1], I->src[!s])) {
-            hd_nv_emit(sel, NV_IABS, 0, I->dst[0], I->src[!s]);
-            return;
-        }
+    hd_ref x;
+    if (hd_match_abs(sel->b.f, I, &x)) {
+        hd_nv_emit(sel, NV_IABS, 0, I->dst[0], x);
+        return;
     }
     bool is_signed = I->op == HD_OP_SMIN || I->op == HD_OP_SMAX;
     hd_nv_emit(sel, NV_IMNMX, is_signed ? hd_nv_signed_min_max(sel->b.f) : 0, I->dst[0], I->src[0],
