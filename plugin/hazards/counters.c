@@ -4,37 +4,23 @@
  * of its order that can have been issued since. An instruction that meets one waits for that age,
  * which is the largest count that proves it over. Joins keep the youngest, and the blocks are swept
  * until no entry state grows; only the last sweep reports and cures. */
-#include "engine.h"
-
-typedef struct pending {
-    hd_instr *producer;
-    hd_span span;
-    hd_event event;
-    uint8_t age;
-} pending;
-
-typedef hd_vec(pending) pendings;
+#include "counters.h"
 
 typedef struct flow {
     hd_hazard_engine *engine;
     hd_arena *arena;
     pendings now;
-    uint64_t units[2][HD_MAX_UNITS / 64]; /* those of `now`, read and written */
+    uint64_t units[2]; /* those of `now`, read and written, modulo 64 like a description's */
     unsigned last_chosen;
     bool final_sweep;
+    bool waits_everywhere;
 } flow;
-
-static void mark_units(flow *fl, hd_span span)
-{
-    for (unsigned i = 0; i < span.count; i++)
-        hd_set_bit(fl->units[span.writes], span.first + i);
-}
 
 static void mark_all_units(flow *fl)
 {
-    memset(fl->units, 0, sizeof fl->units);
+    fl->units[0] = fl->units[1] = 0;
     hd_foreach(fl->now, p)
-        mark_units(fl, p->span);
+        fl->units[p->span.writes] |= units_of(p->span);
 }
 
 /* Returns whether the list now tells of more than it did. */
@@ -54,28 +40,14 @@ static bool add_pending(hd_arena *arena, pendings *list, const pending *new)
     return true;
 }
 
-static bool is_over(const pending *p, const hd_waits *waits)
+static inline bool waits_at_all(const hd_waits *waits)
 {
-    if (waits->count[p->event.counter] <= p->age)
-        return true;
-    for (unsigned others = p->event.also_ended_by; others; others &= others - 1)
-        if (waits->count[__builtin_ctz(others)] == 0)
-            return true;
-    return false;
-}
-
-static bool waits_at_all(const hd_waits *waits)
-{
-    uint8_t all = HD_NO_WAIT;
-    for (unsigned c = 0; c < HD_MAX_COUNTERS; c++)
-        all &= waits->count[c];
-    return all != HD_NO_WAIT;
+    const hd_waits none = hd_no_waits();
+    return memcmp(waits, &none, sizeof none) != 0;
 }
 
 static void apply_waits(flow *fl, const hd_waits *waits)
 {
-    if (!waits_at_all(waits))
-        return;
     uint32_t kept = 0;
     hd_foreach(fl->now, p)
         if (!is_over(p, waits))
@@ -86,31 +58,9 @@ static void apply_waits(flow *fl, const hd_waits *waits)
     }
 }
 
-static bool touches_pending(const flow *fl, const hd_footprint *fp)
+static bool may_touch_pending(const flow *fl, const description *d)
 {
-    for (const hd_span *span = fp->spans; span < fp->spans + fp->num_spans; span++)
-        for (unsigned unit = span->first; unit < span->first + span->count; unit++)
-            if (hd_test_bit(fl->units[1], unit) ||
-                (span->writes && hd_test_bit(fl->units[0], unit)))
-                return true;
-    return false;
-}
-
-static bool stays_behind(const hd_footprint *fp, hd_span span, const pending *p)
-{
-    if (!span.writes || !p->span.writes || __builtin_popcount(span.late) != 1)
-        return false;
-    const hd_event *event = &fp->events[__builtin_ctz(span.late)];
-    return event->writes_in_order && memcmp(event, &p->event, sizeof *event) == 0;
-}
-
-static bool conflicts(const hd_footprint *fp, const pending *p)
-{
-    for (const hd_span *span = fp->spans; span < fp->spans + fp->num_spans; span++)
-        if ((span->writes || p->span.writes) && hd_spans_overlap(*span, p->span) &&
-            !stays_behind(fp, *span, p))
-            return true;
-    return false;
+    return (fl->units[1] & (d->units[0] | d->units[1])) | (fl->units[0] & d->units[1]);
 }
 
 static bool find_producer(hd_search *search, void *state, hd_instr *I)
@@ -150,30 +100,28 @@ static void report_and_cure(flow *fl, hd_instr *I, const hd_waits *waits,
 
 static void wait_for_conflicts(flow *fl, hd_instr *I, const hd_footprint *fp)
 {
-    bool everything = fl->engine->cure && hd_tuning_of(fl->engine->f)->wait_everywhere;
-    if (!everything && !touches_pending(fl, fp))
-        return;
-
-    hd_waits waits;
-    memset(&waits, HD_NO_WAIT, sizeof waits);
+    hd_waits waits = hd_no_waits();
     hd_instr *producers[HD_MAX_COUNTERS] = {0};
     /* Results first: the wait for one may settle a source that has a choice of counters. */
     for (int writes = 1; writes >= 0; writes--) {
         hd_foreach(fl->now, p) {
-            if (p->span.writes != writes || is_over(p, &waits) || !(everything || conflicts(fp, p)))
+            if (p->span.writes != writes || is_over(p, &waits) ||
+                !(fl->waits_everywhere || conflicts(fp, p)))
                 continue;
             waits.count[p->event.counter] = p->age;
             producers[p->event.counter] = p->producer;
         }
     }
-    if (fl->final_sweep && waits_at_all(&waits))
+    if (!waits_at_all(&waits))
+        return;
+    if (fl->final_sweep)
         report_and_cure(fl, I, &waits, producers);
     apply_waits(fl, &waits);
 }
 
 static bool has_late_result(const hd_footprint *fp, unsigned e)
 {
-    for (const hd_span *span = fp->spans; span < fp->spans + fp->num_spans; span++)
+    hd_foreach_span(fp, span)
         if (span->writes && span->late >> e & 1)
             return true;
     return false;
@@ -215,90 +163,70 @@ static void issue_event(flow *fl, hd_instr *I, const hd_footprint *fp, unsigned 
         fl->now.count = kept;
     }
 
-    for (const hd_span *span = fp->spans; span < fp->spans + fp->num_spans; span++) {
+    hd_foreach_span(fp, span) {
         if (span->late >> e & 1) {
             add_pending(fl->arena, &fl->now, &(pending){I, *span, event});
-            mark_units(fl, *span);
+            fl->units[span->writes] |= units_of(*span);
         }
     }
 }
 
-/* The loosest wait that would do in the place of I's on this counter. It follows the block until
- * later waits have ended all that I ends; what outlasts the block counts as needed. */
-static unsigned loosest_wait(flow *fl, hd_instr *I, unsigned counter)
-{
-    enum { LOOKAHEAD = 256 };
-    const hd_waits *own = &hd_footprint_of(fl->engine, I)->waits;
-    unsigned loosest = HD_NO_WAIT;
-    hd_foreach(fl->now, p) {
-        if (p->event.counter != counter || !is_over(p, own))
-            continue;
-        pending later = *p;
-        hd_instr *next = I->next;
-        for (unsigned steps = 0;
-             !next || !is_over(&later, &hd_footprint_of(fl->engine, next)->waits);
-             next = next->next) {
-            const hd_footprint *fp = next ? hd_footprint_of(fl->engine, next) : NULL;
-            if (!fp || conflicts(fp, p) || ++steps == LOOKAHEAD) {
-                loosest = HD_MIN(loosest, p->age);
-                break;
-            }
-            for (unsigned e = 0; e < fp->num_events; e++)
-                later.age += p->event.order && fp->events[e].counter == counter &&
-                             fp->events[e].order == p->event.order && later.age < HD_NO_WAIT - 1;
-        }
-    }
-    return loosest;
-}
-
-static void judge_waits(flow *fl, hd_instr *I, const hd_footprint *fp)
-{
-    const hd_hazard_model *model = fl->engine->model;
-    for (hd_instr *next = I->next; next; next = next->next) {
-        const hd_footprint *after = hd_footprint_of(fl->engine, next);
-        if (after->orders_memory)
-            return;
-        if (!after->num_events && after->num_spans)
-            break;
-    }
-    for (unsigned c = 0; c < model->num_counters; c++) {
-        if (fp->waits.count[c] == HD_NO_WAIT || !model->counters[c].max || fp->num_spans)
-            continue;
-        const unsigned loosest = loosest_wait(fl, I, c);
-        if (loosest > fp->waits.count[c])
-            hd_push(fl->arena, *fl->engine->excess,
-                    (hd_excess){I, model->counters[c].name, loosest});
-    }
-}
-
-static void step(flow *fl, hd_instr *I)
+static void issue_events(flow *fl, hd_instr *I, const hd_footprint *fp)
 {
     hd_hazard_engine *engine = fl->engine;
-    const hd_footprint *fp = hd_footprint_of(engine, I);
-    if (engine->excess && fl->final_sweep && waits_at_all(&fp->waits))
-        judge_waits(fl, I, fp);
-    if (fl->now.count) {
-        apply_waits(fl, &fp->waits);
-        wait_for_conflicts(fl, I, fp);
-    }
     for (unsigned e = 0; e < fp->num_events; e++) {
         if (fp->events[e].counter == HD_ANY_COUNTER) {
             if (!engine->cure)
                 hd_fail_at(engine->f, I, "this instruction names no counter to wait on");
             engine->model->assign(I, e, choose_counter(fl, fp, e));
             hd_describe_again(engine, I);
-            fp = hd_footprint_of(engine, I);
+            fp = hd_describe(engine, I)->footprint;
         }
         issue_event(fl, I, fp, e);
     }
-    apply_waits(fl, &fp->waits_after);
+}
+
+static void step(flow *fl, hd_instr *I)
+{
+    const description *d = hd_describe(fl->engine, I);
+    const hd_footprint *fp = d->footprint;
+    if (waits_at_all(&fp->waits)) {
+        if (fl->engine->excess && fl->final_sweep)
+            hd_judge_waits(fl->engine, I, &fl->now);
+        apply_waits(fl, &fp->waits);
+    }
+    if (may_touch_pending(fl, d) || fl->waits_everywhere)
+        wait_for_conflicts(fl, I, fp);
+    if (fp->num_events)
+        issue_events(fl, I, fp);
+    if (waits_at_all(&fp->waits_after))
+        apply_waits(fl, &fp->waits_after);
+}
+
+static void copy_pendings(hd_arena *arena, pendings *to, const pendings *from)
+{
+    hd_reserve(arena, *to, from->count);
+    to->count = from->count;
+    for (uint32_t i = 0; i < from->count; i++)
+        to->at[i] = from->at[i];
+}
+
+/* Returns whether the entry state now tells of more than it did. */
+static bool join(hd_arena *arena, pendings *entry, const pendings *arriving)
+{
+    if (!entry->count) {
+        copy_pendings(arena, entry, arriving);
+        return arriving->count;
+    }
+    bool grew = false;
+    hd_foreach(*arriving, p)
+        grew |= add_pending(arena, entry, p);
+    return grew;
 }
 
 static void run_block(flow *fl, hd_block *B, const pendings *entry)
 {
-    fl->now.count = 0;
-    hd_foreach(*entry, p)
-        hd_push(fl->arena, fl->now, *p);
+    copy_pendings(fl->arena, &fl->now, entry);
     mark_all_units(fl);
     hd_foreach_in_block(B, I)
         step(fl, I);
@@ -308,8 +236,7 @@ static void run_block(flow *fl, hd_block *B, const pendings *entry)
 static uint32_t pass_on(flow *fl, const hd_block *B, pendings *entries, bool *stale, uint32_t next)
 {
     hd_foreach_succ(B, HD_WAVE_GRAPH, S) {
-        hd_foreach(fl->now, p)
-            stale[S->index] |= add_pending(fl->arena, &entries[S->index], p);
+        stale[S->index] |= join(fl->arena, &entries[S->index], &fl->now);
         if (stale[S->index])
             next = HD_MIN(next, S->index);
     }
@@ -319,7 +246,8 @@ static uint32_t pass_on(flow *fl, const hd_block *B, pendings *entries, bool *st
 void hd_follow_counters(hd_hazard_engine *engine)
 {
     hd_func *f = engine->f;
-    flow fl = {engine, &f->scratch};
+    flow fl = {engine, &f->scratch,
+               .waits_everywhere = engine->cure && hd_tuning_of(f)->wait_everywhere};
     pendings *entries = hd_new(fl.arena, pendings, f->blocks.count);
     bool *stale = memset(hd_new(fl.arena, bool, f->blocks.count), true, f->blocks.count);
     bool loops = false;

@@ -1,36 +1,36 @@
 /* The hazard engine's entries, and its record of what each instruction touches. */
 #include "engine.h"
 
-static uint64_t units_of(hd_span span)
+/* Room for a footprint of any size, so that the target can write where it will stay. */
+static hd_footprint *next_footprint(hd_hazard_engine *engine)
 {
-    uint64_t run = hd_low_mask(span.count);
-    return run << span.first % 64 | run >> -(unsigned)span.first % 64;
+    enum { ROOM_BYTES = 4000 };
+    if ((uintptr_t)engine->room_end - (uintptr_t)engine->room < sizeof(hd_footprint)) {
+        engine->room = hd_alloc(&engine->f->scratch, ROOM_BYTES);
+        engine->room_end = engine->room + ROOM_BYTES;
+    }
+    return (hd_footprint *)engine->room;
 }
 
-static void fill(hd_hazard_engine *engine, description *d)
+static inline void fill(hd_hazard_engine *engine, description *d)
 {
-    hd_footprint fp;
-    memset(&fp, 0, offsetof(hd_footprint, spans));
-    memset(&fp.waits, HD_NO_WAIT, sizeof fp.waits);
-    fp.waits_after = fp.waits;
-    engine->model->describe(engine->f, d->I, &fp);
+    hd_footprint *fp = next_footprint(engine);
+    hd_clear_footprint(fp);
+    engine->model->describe(engine->f, d->I, fp);
+    engine->room += hd_align_up(hd_footprint_bytes(fp), _Alignof(hd_footprint));
 
-    const size_t head = offsetof(hd_footprint, spans);
-    hd_footprint *kept = hd_alloc(&engine->f->scratch, head + fp.num_spans * sizeof(hd_span));
-    hd_span *spans = (hd_span *)((char *)memcpy(kept, &fp, head) + head);
-    d->footprint = kept;
+    d->footprint = fp;
     d->units[0] = d->units[1] = 0;
-    for (unsigned i = 0; i < fp.num_spans; i++) {
-        spans[i] = fp.spans[i];
-        d->units[fp.spans[i].writes] |= units_of(fp.spans[i]);
-    }
-    engine->classes |= fp.classes;
+    hd_foreach_span(fp, span)
+        d->units[span->writes] |= units_of(*span);
+    engine->classes |= fp->classes;
 }
 
 description *hd_describe_new(hd_hazard_engine *engine, hd_instr *I)
 {
     description *d = hd_new(&engine->f->scratch, description, 1);
-    *d = (description){.I = I, .position = I->position};
+    d->I = I;
+    d->position = I->position;
     I->position = engine->descriptions.count;
     hd_push(&engine->f->scratch, engine->descriptions, d);
     fill(engine, d);

@@ -1,3 +1,4 @@
+/* What the files of the hazard engine share. */
 #ifndef HEDDLE_HAZARD_ENGINE_H
 #define HEDDLE_HAZARD_ENGINE_H
 
@@ -11,6 +12,13 @@ typedef struct description {
     uint32_t position; /* as it was */
 } description;
 
+/* A bit for each of its units, modulo 64. */
+static inline uint64_t units_of(hd_span span)
+{
+    uint64_t run = hd_low_mask(span.count);
+    return run << span.first % 64 | run >> -(unsigned)span.first % 64;
+}
+
 struct hd_hazard_engine {
     hd_func *f;
     const hd_hazard_model *model;
@@ -20,6 +28,7 @@ struct hd_hazard_engine {
     hd_excesses *excess; /* if set, waits are judged too */
     unsigned num_found;
     hd_vec(description *) descriptions;
+    char *room, *room_end; /* for footprints */
     uint64_t classes;      /* of all instructions */
     uint64_t classes_seen; /* by the rules' own searches */
 };

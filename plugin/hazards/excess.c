@@ -2,8 +2,71 @@
  *
  * No-ops are first taken for empty, and each hazard that then appears takes back what it lacks from
  * those on its path, the nearest to the consumer first. What is never taken back is excess. Waits
- * are judged by the counters' own data flow. */
-#include "engine.h"
+ * are judged on the way of the counters' own data flow. */
+#include "counters.h"
+
+/* ---- Waits ---- */
+
+/* Whether a later wait in I's block ends the access before anything needs it to be over. */
+static bool ends_in_time(hd_hazard_engine *engine, const hd_instr *I, pending p)
+{
+    enum { LOOKAHEAD = 256 };
+    unsigned steps = 0;
+    for (hd_instr *next = I->next; next && steps < LOOKAHEAD; next = next->next, steps++) {
+        const hd_footprint *fp = hd_footprint_of(engine, next);
+        if (is_over(&p, &fp->waits))
+            return true;
+        if (conflicts(fp, &p))
+            return false;
+        for (unsigned e = 0; e < fp->num_events; e++)
+            p.age += p.event.order && fp->events[e].counter == p.event.counter &&
+                     fp->events[e].order == p.event.order && p.age < HD_NO_WAIT - 1;
+    }
+    return false;
+}
+
+/* The loosest wait on this counter that would do in the place of I's. */
+static unsigned loosest_wait(hd_hazard_engine *engine, hd_instr *I, const pendings *now,
+                             unsigned counter)
+{
+    const hd_waits *own = &hd_footprint_of(engine, I)->waits;
+    unsigned loosest = HD_NO_WAIT;
+    hd_foreach(*now, p)
+        if (p->event.counter == counter && is_over(p, own) && !ends_in_time(engine, I, *p))
+            loosest = HD_MIN(loosest, p->age);
+    return loosest;
+}
+
+/* Whether the wait may be meant for the memory that the accesses just after it touch. */
+static bool may_order_memory(hd_hazard_engine *engine, const hd_instr *wait)
+{
+    for (hd_instr *next = wait->next; next; next = next->next) {
+        const hd_footprint *fp = hd_footprint_of(engine, next);
+        if (fp->orders_memory)
+            return true;
+        if (!fp->num_events && fp->num_spans)
+            break;
+    }
+    return false;
+}
+
+void hd_judge_waits(hd_hazard_engine *engine, hd_instr *I, const pendings *now)
+{
+    const hd_hazard_model *model = engine->model;
+    const hd_footprint *fp = hd_footprint_of(engine, I);
+    if (fp->num_spans || may_order_memory(engine, I))
+        return;
+    for (unsigned c = 0; c < model->num_counters; c++) {
+        if (fp->waits.count[c] == HD_NO_WAIT || !model->counters[c].max)
+            continue;
+        const unsigned loosest = loosest_wait(engine, I, now, c);
+        if (loosest > fp->waits.count[c])
+            hd_push(&engine->f->scratch, *engine->excess,
+                    (hd_excess){I, model->counters[c].name, loosest});
+    }
+}
+
+/* ---- No-ops ---- */
 
 static bool is_no_op(const hd_func *f, const hd_instr *I)
 {

@@ -210,6 +210,8 @@ static inline bool hd_amd_is_valu(const hd_instr *I)
     return hd_amd_unit(I) >= AMD_UNIT_VALU && hd_amd_unit(I) <= AMD_UNIT_DOUBLE;
 }
 
+enum { AMD_SEGMENT_LENGTH = 3 }; /* the instructions of `s_segment`, without a wait */
+
 /* Whether `s_segment` has a wait after its s_getpc_b64. In wave64, gfx11 needs one to read an SGPR
  * that may have served as a lane mask, and `insert-hazards` sees only the whole. */
 static inline bool hd_amd_segment_waits(const hd_func *f)

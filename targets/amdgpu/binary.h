@@ -34,9 +34,6 @@ static inline bool hd_amd_is_kernel(const hd_func *f)
     return !(f->kernel.abi >> AMD_CALLEE & 1);
 }
 
-/* The hardware registers that hold the base of scratch memory on gfx1030. */
-enum { AMD_HWREG_SCRATCH_LO = 20, AMD_HWREG_SCRATCH_HI };
-
 /* By system value; the name is null where there is no such parameter. */
 typedef struct amd_hidden {
     const char *name;

@@ -275,6 +275,31 @@ enum {
 /* The message that gives a wave's registers back before its stores have finished. */
 enum { AMD_DEALLOC_VGPRS = 3 };
 
+/* ---- s_getreg and s_setreg, whose operand selects some bits of a hardware register ---- */
+
+/* The last two hold the base of scratch memory on gfx1030. */
+enum { AMD_HWREG_MODE = 1, AMD_HWREG_SCRATCH_LO = 20, AMD_HWREG_SCRATCH_HI };
+
+static inline unsigned hd_amd_hwreg_id(uint32_t selector)
+{
+    return selector & 63;
+}
+
+static inline unsigned hd_amd_hwreg_first_bit(uint32_t selector)
+{
+    return selector >> 6 & 31;
+}
+
+static inline uint32_t hd_amd_hwreg_bits(uint32_t selector)
+{
+    return hd_low_mask((selector >> 11 & 31) + 1) << hd_amd_hwreg_first_bit(selector);
+}
+
+static inline uint32_t hd_amd_whole_hwreg(unsigned id)
+{
+    return 31 << 11 | id;
+}
+
 /* ---- The target's hooks ---- */
 
 bool hd_amd_is_legal(const hd_func *f, const hd_instr *I);

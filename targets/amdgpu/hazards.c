@@ -3,21 +3,26 @@
 #include "encoding.h"
 #include "hooks.h"
 
-static void touch(hd_footprint *fp, hd_ref r, hd_span span)
+enum { LONGEST_NOP = 16 }; /* in wait states */
+
+/* An SGPR that has no other role is read or written as data. */
+static inline void touch(hd_footprint *fp, hd_ref r, bool writes, unsigned roles)
 {
-    if (r.kind != HD_REG || r.file == HD_FILE_STATE || hd_amd_is_sgpr(r, AMD_NULL))
+    if (r.kind != HD_REG)
         return;
-    span.first = r.value + (r.file == HD_FILE_LANE ? AMD_VECTOR_UNITS : 0);
-    span.count = r.size;
-    span.roles |= r.file == HD_FILE_LANE ? AMD_AS_VECTOR : span.roles ? 0 : AMD_AS_SCALAR;
-    hd_touch(fp, span);
+    if (r.file == HD_FILE_LANE)
+        hd_touch(fp, (hd_span){AMD_VECTOR_UNITS + r.value, r.size, writes,
+                               .roles = roles | AMD_AS_VECTOR});
+    else if (r.file == HD_FILE_UNIFORM && r.value != AMD_NULL)
+        hd_touch(fp, (hd_span){r.value, r.size, writes, .roles = roles ? roles : AMD_AS_SCALAR});
 }
 
 static void describe_wait(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 {
     const uint32_t bits = I->src[0].value;
     if (I->op == AMD_S_WAITCNT) {
-        const amd_wait wait = hd_amd_unpack_wait(f, bits), none = hd_amd_unpack_wait(f, 0xffff);
+        const amd_wait wait = hd_amd_unpack_wait(f, bits),
+                       none = hd_amd_unpack_wait(f, AMD_NO_WAITS);
         fp->waits.count[AMD_VMCNT] = wait.vm == none.vm ? HD_NO_WAIT : wait.vm;
         fp->waits.count[AMD_LGKMCNT] = wait.lgkm == none.lgkm ? HD_NO_WAIT : wait.lgkm;
     } else {
@@ -29,9 +34,9 @@ static void describe_scalar(const hd_func *f, const hd_instr *I, hd_footprint *f
 {
     fp->classes = AMD_IS_SALU;
     hd_foreach_dst(I, d)
-        touch(fp, I->dst[d], (hd_span){.writes = true});
+        touch(fp, I->dst[d], true, 0);
     hd_foreach_src(I, s)
-        touch(fp, I->src[s], (hd_span){0});
+        touch(fp, I->src[s], false, 0);
 
     switch (I->op) {
     case AMD_S_WAITCNT:
@@ -43,8 +48,8 @@ static void describe_scalar(const hd_func *f, const hd_instr *I, hd_footprint *f
     case AMD_S_SETREG_B32:
     case AMD_S_SETREG_IMM32_B32:
     case AMD_S_GETREG_B32:
-        hd_touch(fp, (hd_span){AMD_HWREG_UNITS + I->src[0].value % 64, 1, I->op != AMD_S_GETREG_B32,
-                               .roles = AMD_AS_HWREG});
+        hd_touch(fp, (hd_span){AMD_HWREG_UNITS + hd_amd_hwreg_id(I->src[0].value), 1,
+                               I->op != AMD_S_GETREG_B32, .roles = AMD_AS_HWREG});
         break;
     default: break;
     }
@@ -62,6 +67,8 @@ static uint64_t vector_classes(const hd_instr *I)
     case AMD_V_PERMLANE64_B32: return AMD_IS_PERMLANE;
     case AMD_V_DIV_FMAS_F32:
     case AMD_V_DIV_FMAS_F64: return AMD_IS_DIV_FMAS;
+    case AMD_V_DOT4_U32_U8 ... AMD_V_DOT4_I32_IU8: return AMD_IS_DOT;
+    case AMD_V_FMA_MIXHI_F16: return AMD_WRITES_PART;
     case AMD_V_RCP_F64:
     case AMD_V_RSQ_F64:
     case AMD_V_SQRT_F64: return AMD_IS_TRANS;
@@ -69,29 +76,38 @@ static uint64_t vector_classes(const hd_instr *I)
     }
 }
 
+static unsigned source_roles(const amd_op *row, uint64_t classes, unsigned s)
+{
+    if (row->srcs[s] == 'm' || row->srcs[s] == 'C')
+        return AMD_AS_MASK;
+    if (classes & AMD_IS_LANE_ACCESS && s == 1)
+        return AMD_AS_LANE | AMD_AS_SCALAR;
+    return classes & AMD_IS_DOT && s == 2 ? AMD_AS_ADDEND : 0;
+}
+
+/* Whether some lanes or bits of the result's register may stay as they were. */
+static bool keeps_part(const hd_instr *I, const amd_op *row)
+{
+    return I->mode & (AMD_UNUSED | AMD_DPP) ||
+           (hd_amd_is_half(row->dsts[0]) && row->format != AMD_VOP3P);
+}
+
+/* I stands for the instruction, or for a half of a pair. */
 static void describe_vector(const hd_instr *I, hd_footprint *fp)
 {
     const amd_op *row = hd_amd_op(I->op);
-    fp->classes |= AMD_IS_VALU | vector_classes(I);
+    const uint64_t classes = AMD_IS_VALU | vector_classes(I) |
+                             (I->mode & AMD_DPP ? AMD_IS_DPP : 0) |
+                             (I->num_dsts && I->dst[0].swizzle ? AMD_WRITES_PART : 0);
+    fp->classes |= classes;
     hd_foreach_dst(I, d)
-        touch(fp, I->dst[d], (hd_span){.writes = true});
-    fp->classes |= (I->mode & AMD_DPP ? AMD_IS_DPP : 0) |
-                   (strncmp(row->name, "v_dot", 5) == 0 ? AMD_IS_DOT : 0);
-    if (I->num_dsts && (I->dst[0].swizzle || I->op == AMD_V_FMA_MIXHI_F16))
-        fp->classes |= AMD_WRITES_PART;
-    if (I->mode & (AMD_UNUSED | AMD_DPP) ||
-        (I->num_dsts && hd_amd_is_half(row->dsts[0]) && row->format != AMD_VOP3P))
+        touch(fp, I->dst[d], true, 0);
+    if (keeps_part(I, row))
         hd_touch(fp, (hd_span){AMD_VECTOR_UNITS + I->dst[0].value, 1, .roles = AMD_AS_KEPT});
-
     hd_foreach_src(I, s) {
-        const bool is_mask = row->srcs[s] == 'm' || row->srcs[s] == 'C';
-        const bool is_addend = fp->classes & AMD_IS_DOT && s == 2;
-        const bool is_lane = fp->classes & AMD_IS_LANE_ACCESS && s == 1;
-        touch(fp, I->src[s],
-              (hd_span){.roles = is_mask     ? AMD_AS_MASK
-                                 : is_lane   ? AMD_AS_LANE | AMD_AS_SCALAR
-                                 : is_addend ? AMD_AS_ADDEND
-                                             : 0});
+        const hd_ref r = I->src[s];
+        if (r.kind == HD_REG)
+            touch(fp, r, false, source_roles(row, classes, s));
     }
 }
 
@@ -105,13 +121,13 @@ static void describe_memory(const hd_func *f, const hd_instr *I, hd_footprint *f
     fp->classes |= (stores ? AMD_IS_STORE : 0) | (row->format == AMD_FLAT ? AMD_IS_FLAT : 0) |
                    (row->format == AMD_CACHE ? AMD_IS_UNCOUNTED : 0);
     if (I->num_dsts)
-        touch(fp, I->dst[0], (hd_span){.writes = true});
+        touch(fp, I->dst[0], true, 0);
     hd_foreach_src(I, s) {
         const bool is_wide_data = is_vmem && stores && s == 2 && I->src[s].size > 2;
-        touch(fp, I->src[s], (hd_span){.roles = is_wide_data ? AMD_AS_WIDE_DATA : 0});
+        touch(fp, I->src[s], false, is_wide_data ? AMD_AS_WIDE_DATA : 0);
     }
     if (is_vmem && hd_amd_is_gfx9(f))
-        touch(fp, hd_amd_exec(f), (hd_span){.roles = AMD_AS_EXEC});
+        touch(fp, hd_amd_exec(f), false, AMD_AS_EXEC);
 }
 
 /* What the compiler knows of memory, and assembly does not show. */
@@ -151,7 +167,9 @@ static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 
 static unsigned cycles(const hd_func *f, const hd_instr *I)
 {
-    return I->op == AMD_S_NOP ? I->src[0].value % 16 + 1 : I->op == AMD_S_SEGMENT ? 3 : 1;
+    if (I->op == AMD_S_NOP)
+        return I->src[0].value % LONGEST_NOP + 1;
+    return I->op == AMD_S_SEGMENT ? AMD_SEGMENT_LENGTH : 1;
 }
 
 /* The immediate of such an instruction just before I, which is added if there is none. */
@@ -167,16 +185,16 @@ static uint32_t *immediate_before(hd_instr *I, unsigned op, uint32_t neutral)
 static void wait(hd_instr *I, hd_waits waits)
 {
     const hd_func *f = I->block->func;
-    if ((waits.count[AMD_VMCNT] & waits.count[AMD_LGKMCNT]) != HD_NO_WAIT) {
-        uint32_t *bits = immediate_before(I, AMD_S_WAITCNT, 0xffff);
+    if (waits.count[AMD_VMCNT] != HD_NO_WAIT || waits.count[AMD_LGKMCNT] != HD_NO_WAIT) {
+        uint32_t *bits = immediate_before(I, AMD_S_WAITCNT, AMD_NO_WAITS);
         amd_wait wait = hd_amd_unpack_wait(f, *bits);
         wait.vm = HD_MIN(wait.vm, waits.count[AMD_VMCNT]);
         wait.lgkm = HD_MIN(wait.lgkm, waits.count[AMD_LGKMCNT]);
         *bits = hd_amd_pack_wait(f, wait);
     }
     const uint32_t fields = hd_amd_pack_depctr(waits);
-    if (fields != 0xffff)
-        *immediate_before(I, AMD_S_WAITCNT_DEPCTR, 0xffff) &= fields;
+    if (fields != AMD_NO_WAITS)
+        *immediate_before(I, AMD_S_WAITCNT_DEPCTR, AMD_NO_WAITS) &= fields;
 }
 
 /* The other cures belong to rules for instructions that heddle has no opcode for. */
@@ -189,7 +207,7 @@ static void insert_self_move(hd_instr *I, unsigned cure)
 static void delay(hd_instr *I, unsigned wait_states)
 {
     hd_builder b = hd_before(I);
-    if (I->prev && I->prev->op == AMD_S_NOP && I->prev->src[0].value + wait_states < 16)
+    if (I->prev && I->prev->op == AMD_S_NOP && I->prev->src[0].value + wait_states < LONGEST_NOP)
         I->prev->src[0].value += wait_states;
     else
         hd_amd_emit(&b, AMD_S_NOP, hd_none(), hd_imm(wait_states - 1));
@@ -197,8 +215,8 @@ static void delay(hd_instr *I, unsigned wait_states)
 
 static void mark_scalars(hd_func *f)
 {
-    hd_amd_mark_scalars(f, false);
-    hd_amd_mark_scalars(f, true);
+    hd_amd_mark_scalars(f, AMD_MARKS_OF_LLVM);
+    hd_amd_mark_scalars(f, AMD_MARKS_OF_ACO);
 }
 
 #define MODEL(counter_list)                                                                        \

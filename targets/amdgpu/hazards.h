@@ -88,7 +88,7 @@ enum {
     X(IS_WAIT) X(IS_DENORM_MODE) X(SETS_VSKIP) X(IS_RFE) X(IS_FORBIDDEN)                           \
     X(READS_EXEC) /* and is no VALU */ X(READS_MASK)                                               \
     X(VALU_WRITES_SCALAR) X(VALU_WRITES_EXEC) X(SALU_WRITES_EXEC)                                  \
-    X(WRITES_PART) /* of a VGPR */ X(HAS_OP_SEL_HI) X(WAITS_FOR_STORES)                    \
+    X(WRITES_PART) /* of a VGPR */ X(HAS_OP_SEL_HI) X(WAITS_FOR_STORES)                            \
     X(IS_EAGER_DIRECT) /* a load from LDS that does not wait for the sources of others */
 /* clang-format on */
 
@@ -129,9 +129,6 @@ enum { AMD_WRITES_MARKED = 1, AMD_READS_MARKED_SGPR = 2, AMD_READS_MARKED_VCC = 
 /* For hd_hazard_model.insert. */
 enum { AMD_CURE_SELF_MOVE, AMD_CURE_V_NOP, AMD_CURE_NULL_MOVE, AMD_CURE_STORE_WAIT, AMD_NO_CURE };
 
-#define hd_amd_foreach_span(fp, span)                                                              \
-    for (const hd_span *span = (fp)->spans; span < (fp)->spans + (fp)->num_spans; span++)
-
 bool hd_amd_has_result(const hd_footprint *fp);
 
 /* Adds what follows from an instruction's classes and registers: its events, and more classes. */
@@ -141,8 +138,23 @@ void hd_amd_complete(const hd_func *f, const hd_instr *I, hd_footprint *fp);
 void hd_amd_unpack_depctr(uint32_t bits, hd_waits *waits);
 uint32_t hd_amd_pack_depctr(hd_waits waits);
 
-/* Notes which instructions touch SGPRs that an earlier VALU read has made hazardous. */
-void hd_amd_mark_scalars(hd_func *f, bool like_aco);
+/* ---- Marked SGPRs; see marks.c ---- */
+
+static inline bool hd_amd_has_marks(const hd_func *f)
+{
+    return hd_amd_is_on(f, ON_1200) || (hd_amd_is_on(f, ON_1100) && f->target->wave_size == 64);
+}
+
+/* The two compilers disagree on what takes a mark away. */
+typedef enum amd_marks_view { AMD_MARKS_OF_LLVM, AMD_MARKS_OF_ACO } amd_marks_view;
+
+/* Notes in `control` which instructions touch marked SGPRs. */
+void hd_amd_mark_scalars(hd_func *f, amd_marks_view view);
+
+/* Adds to a footprint what follows from those notes. */
+void hd_amd_add_marked_writes(const hd_func *f, const hd_instr *I, hd_footprint *fp);
+
+/* ---- Tables ---- */
 
 extern const hd_counter hd_amd_gfx9_counters[AMD_NUM_COUNTERS],
     hd_amd_rdna_counters[AMD_NUM_COUNTERS], hd_amd_gfx12_counters[AMD_NUM_COUNTERS];

@@ -25,8 +25,7 @@ bool hd_amd_found(hd_search *search, hd_instr *producer, unsigned distance, unsi
 
 void hd_amd_wait_for(hd_instr *I, unsigned counter)
 {
-    hd_waits waits;
-    memset(&waits, HD_NO_WAIT, sizeof waits);
+    hd_waits waits = hd_no_waits();
     waits.count[counter] = 0;
     I->block->func->target->hazards->wait(I, waits);
 }
@@ -36,15 +35,17 @@ void hd_amd_wait_for(hd_instr *I, unsigned counter)
 static uint32_t words_fed(const hd_footprint *writer, const hd_footprint *reader, unsigned roles)
 {
     uint32_t fed = 0;
-    hd_amd_foreach_span(writer, written) {
+    hd_foreach_span(writer, written) {
         if (!written->writes)
             continue;
         unsigned word = 0;
-        hd_amd_foreach_span(reader, read)
-            for (unsigned i = 0; !read->writes && read->roles & roles && i < read->count;
-                 i++, word++)
-                fed |= (uint32_t)hd_spans_overlap(*written, (hd_span){read->first + i, 1})
-                       << HD_MIN(word, 31);
+        hd_foreach_span(reader, read) {
+            if (read->writes || !(read->roles & roles))
+                continue;
+            for (unsigned i = 0; i < read->count; i++, word++)
+                if (hd_spans_overlap(*written, (hd_span){read->first + i, 1}))
+                    fed |= 1U << HD_MIN(word, 31);
+        }
     }
     return fed;
 }
@@ -227,27 +228,4 @@ const hd_rule hd_amd_rules[] = {
 };
 
 _Static_assert(HD_COUNT(hd_amd_rules) == AMD_NUM_RULES, "the model counts the rules");
-
-#define VECTOR_LOAD "a vector load's result is not there until a wait says so"
-#define LOCAL_LOAD "a local or scalar load's result is not there until a wait says so"
-#define EXPCNT {"expcnt", "an export's sources, or a parameter's register, are in use until a wait says so", 6}
-#define MASK_WRITE(unit) "a" unit "'s write to an SGPR that was read as a lane mask is not waited for"
-#define MARKED_WRITE(unit) "a" unit "'s write to an SGPR that a VALU has read is not waited for"
-
-const hd_counter hd_amd_gfx9_counters[AMD_NUM_COUNTERS] = {
-    {"vmcnt", VECTOR_LOAD, 62}, {"lgkmcnt", LOCAL_LOAD, 14}, EXPCNT,
-};
-
-const hd_counter hd_amd_rdna_counters[AMD_NUM_COUNTERS] = {
-    {"vmcnt", VECTOR_LOAD, 62}, {"lgkmcnt", LOCAL_LOAD, 62}, EXPCNT,
-    [AMD_SA_SDST_CNT] = {"mask-write-salu", MASK_WRITE("n SALU")}, {"mask-write-salu", MASK_WRITE("n SALU")},
-    {"mask-write-valu", MASK_WRITE(" VALU")}, {"mask-write-valu", MASK_WRITE(" VALU")},
-};
-
-const hd_counter hd_amd_gfx12_counters[AMD_NUM_COUNTERS] = {
-    {"loadcnt", VECTOR_LOAD, 62}, {"dscnt", LOCAL_LOAD, 62}, EXPCNT, {"samplecnt", VECTOR_LOAD, 62},
-    {"bvhcnt", VECTOR_LOAD, 6}, {"kmcnt", LOCAL_LOAD, 30},
-    {"sgpr-read-salu-write", MARKED_WRITE("n SALU")}, {"sgpr-read-salu-write", MARKED_WRITE("n SALU")},
-    {"sgpr-read-valu-write", MARKED_WRITE(" VALU")}, {"vcc-read-valu-write", MARKED_WRITE(" VALU")},
-};
 /* clang-format on */

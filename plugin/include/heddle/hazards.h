@@ -55,6 +55,29 @@ typedef struct hd_footprint {
     hd_span spans[HD_MAX_SPANS]; /* last: only those in use are kept */
 } hd_footprint;
 
+#define hd_foreach_span(fp, span)                                                                  \
+    for (const hd_span *span = (fp)->spans, *span##_end = span + (fp)->num_spans;                  \
+         span < span##_end; span++)
+
+/* The bytes of a footprint that are in use. */
+static inline size_t hd_footprint_bytes(const hd_footprint *fp)
+{
+    return offsetof(hd_footprint, spans) + fp->num_spans * sizeof(hd_span);
+}
+
+static inline hd_waits hd_no_waits(void)
+{
+    hd_waits waits;
+    memset(&waits, HD_NO_WAIT, sizeof waits);
+    return waits;
+}
+
+static inline void hd_clear_footprint(hd_footprint *fp)
+{
+    memset(fp, 0, offsetof(hd_footprint, spans));
+    fp->waits = fp->waits_after = hd_no_waits();
+}
+
 static inline void hd_touch(hd_footprint *fp, hd_span span)
 {
     fp->spans[fp->num_spans++] = span;

@@ -34,14 +34,11 @@ hd_instr *hd_amd_add_foreign(hd_builder *b, const char *text, foreign_instr like
     known->text = text;
 
     hd_footprint fp;
-    memset(&fp, 0, offsetof(hd_footprint, spans));
-    memset(&fp.waits, HD_NO_WAIT, sizeof fp.waits);
-    fp.waits_after = fp.waits;
+    hd_clear_footprint(&fp);
     hd_instr *I = hd_emit(b, FOREIGN_PLAIN, 0, 0);
     if (!hd_amd_classify(b->f, I, known, &fp))
         I->op = FOREIGN_DATA;
-    known->footprint =
-        hd_copy(&m->arena, &fp, offsetof(hd_footprint, spans) + fp.num_spans * sizeof(hd_span));
+    known->footprint = hd_copy(&m->arena, &fp, hd_footprint_bytes(&fp));
     return I;
 }
 
@@ -310,12 +307,12 @@ static void check_shifts(const hd_func *f)
 {
     unsigned highest = 0;
     hd_foreach_instr(f, I)
-        hd_amd_foreach_span(hd_amd_foreign(I)->footprint, span)
+        hd_foreach_span(hd_amd_foreign(I)->footprint, span)
             highest = HD_MAX(highest, span->first + span->count - 1U);
     hd_foreach_instr(f, I) {
         const foreign_instr *known = hd_amd_foreign(I);
         const bool shifts = strstr(known->text, "rev_b64 ") || strstr(known->text, "rev_i64 ");
-        hd_amd_foreach_span(known->footprint, span)
+        hd_foreach_span(known->footprint, span)
             if (shifts && span->operand == 1 && span->first == highest && highest % 8 == 7)
                 I->mode |= AMD_IS_FORBIDDEN;
     }
@@ -357,6 +354,6 @@ hd_func *hd_amd_read_listing(foreign_file *file, char *listing)
     check_data(f);
     if (hd_amd_is_on(f, ON_90A))
         check_shifts(f);
-    hd_amd_mark_scalars(f, false);
+    hd_amd_mark_scalars(f, AMD_MARKS_OF_LLVM);
     return f;
 }

@@ -27,7 +27,7 @@ static const hd_op_info ops[] = {
 static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 {
     const hd_footprint *known = hd_amd_foreign(I)->footprint;
-    memcpy(fp, known, offsetof(hd_footprint, spans) + known->num_spans * sizeof(hd_span));
+    memcpy(fp, known, hd_footprint_bytes(known));
     fp->classes = I->mode;
     hd_amd_complete(f, I, fp);
     if (fp->classes & AMD_IS_DS && hd_amd_file_of(f)->options.like_llvm)

@@ -234,7 +234,7 @@ static bool visit_direct(hd_search *search, void *state, hd_instr *I)
     /* A transcendental finishes out of turn, so then only a count of zero says anything. */
     path->trans |= (fp->classes & AMD_IS_TRANS) != 0;
     const unsigned safe = path->trans ? 0 : path->valu;
-    hd_amd_foreach_span(fp, span)
+    hd_foreach_span(fp, span)
         if (hd_spans_overlap(*span, hunt->consumer->spans[0]))
             return allowed > safe && hd_amd_found(search, I, safe, allowed);
     return ++path->valu < MOST_VALU_IN_FLIGHT;
