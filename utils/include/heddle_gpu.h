@@ -113,7 +113,12 @@ __HEDDLE void __syncthreads()
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
-__HEDDLE void __syncwarp(__heddle_mask = -1) { __builtin_amdgcn_wave_barrier(); }
+__HEDDLE void __syncwarp(__heddle_mask = -1)
+{
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
 __HEDDLE unsigned __lane_id()
 {
     return __builtin_amdgcn_mbcnt_hi(-1, __builtin_amdgcn_mbcnt_lo(-1, 0));

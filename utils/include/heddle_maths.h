@@ -51,12 +51,9 @@ __HEDDLE_1(cospi) __HEDDLE_1(cbrt) __HEDDLE_1(rsqrt) __HEDDLE_1(expm1) __HEDDLE_
 __HEDDLE_1(logb) __HEDDLE_1(erf) __HEDDLE_1(erfc) __HEDDLE_1(lgamma) __HEDDLE_1(tgamma)
 __HEDDLE_2(atan2) __HEDDLE_2(hypot) __HEDDLE_2(fdim) __HEDDLE_2(remainder) __HEDDLE_2(nextafter)
 __HEDDLE_LIBM(scalbn, __HEDDLE_XN, (x, n))
-    // clang-format on
 
-    __HEDDLE void sincosf(float x, float *s, float *c)
-{
-    *s = sinf(x), *c = cosf(x);
-}
+__HEDDLE void sincosf(float x, float *s, float *c) { *s = sinf(x), *c = cosf(x); }
+// clang-format on
 __HEDDLE void sincos(double x, double *s, double *c) { *s = sin(x), *c = cos(x); }
 __HEDDLE float frexpf(float x, int *exponent) { return __builtin_frexpf(x, exponent); }
 __HEDDLE double frexp(double x, int *exponent) { return __builtin_frexp(x, exponent); }
@@ -112,13 +109,14 @@ __HEDDLE void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __co
 __HEDDLE float __powf(float x, float y) { return exp2f(y * __log2f(x)); }
 __HEDDLE float __fdividef(float x, float y) { return __nv_fast_fdividef(x, y); }
 __HEDDLE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-__HEDDLE float __fadd_rn(float x, float y) { return fmaf(x, 1, y); }
-__HEDDLE float __fsub_rn(float x, float y) { return fmaf(y, -1, x); }
-__HEDDLE float __fmul_rn(float x, float y)
-{
-#pragma clang fp contract(off)
-    return x * y;
-}
+
+// These three are never fused with a neighbour.
+#define __HEDDLE_UNFUSED(name, symbol)                                                             \
+    __HEDDLE float name(float x, float y) { _Pragma("clang fp contract(off)") return x symbol y; }
+__HEDDLE_UNFUSED(__fadd_rn, +)
+__HEDDLE_UNFUSED(__fsub_rn, -)
+__HEDDLE_UNFUSED(__fmul_rn, *)
+
 __HEDDLE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 __HEDDLE float __fdiv_rn(float x, float y) { return x / y; }
 __HEDDLE float __frcp_rn(float x) { return 1 / x; }
