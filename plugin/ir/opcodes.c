@@ -122,12 +122,36 @@ static bool fits_signature(const hd_instr *I, const char *signature, const hd_re
     return !*signature || *signature == '*';
 }
 
+unsigned hd_atomic_opcode(const hd_instr *I)
+{
+    static const uint16_t ops[][2] = {
+        [HD_ATOMIC_ADD] = {HD_OP_ADD, HD_OP_FADD},
+        [HD_ATOMIC_SUB] = {HD_OP_SUB, HD_OP_FSUB},
+        [HD_ATOMIC_MIN] = {HD_OP_SMIN, HD_OP_FMIN},
+        [HD_ATOMIC_MAX] = {HD_OP_SMAX, HD_OP_FMAX},
+        [HD_ATOMIC_AND] = {HD_OP_AND},
+        [HD_ATOMIC_OR] = {HD_OP_OR},
+        [HD_ATOMIC_XOR] = {HD_OP_XOR},
+        [HD_ATOMIC_UMIN] = {HD_OP_UMIN},
+        [HD_ATOMIC_UMAX] = {HD_OP_UMAX},
+    };
+    return I->atomic < HD_COUNT(ops) ? ops[I->atomic][hd_is_float(I->type)] : 0;
+}
+
+/* Its size follows from its type, and may be left out. */
+static bool atomic_is_legal(const hd_instr *I)
+{
+    unsigned bytes = I->type == HD_F16 ? 2 : 4 * hd_type_size(I->type);
+    bool takes_type = !hd_is_float(I->type) || I->atomic == HD_ATOMIC_XCHG || hd_atomic_opcode(I);
+    return takes_type && (!I->bytes || I->bytes == bytes);
+}
+
 static bool access_is_legal(const hd_instr *I)
 {
     if (I->space == HD_NO_SPACE || (I->space == HD_PARAM && I->op != HD_OP_LOAD))
         return false;
     if (I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG)
-        return true;
+        return atomic_is_legal(I);
     return I->bytes && I->bytes <= 16 && (I->bytes <= 2 || I->bytes % 4 == 0) && I->align &&
            !(I->align & (I->align - 1));
 }

@@ -138,22 +138,6 @@ static hd_ref access_by_window(hd_builder *b, const hd_instr *I, hd_ref flat, hd
 
 /* ---- Atomics ---- */
 
-unsigned hd_atomic_opcode(const hd_instr *I)
-{
-    static const uint16_t ops[][2] = {
-        [HD_ATOMIC_ADD] = {HD_OP_ADD, HD_OP_FADD},
-        [HD_ATOMIC_SUB] = {HD_OP_SUB, HD_OP_FSUB},
-        [HD_ATOMIC_MIN] = {HD_OP_SMIN, HD_OP_FMIN},
-        [HD_ATOMIC_MAX] = {HD_OP_SMAX, HD_OP_FMAX},
-        [HD_ATOMIC_AND] = {HD_OP_AND},
-        [HD_ATOMIC_OR] = {HD_OP_OR},
-        [HD_ATOMIC_XOR] = {HD_OP_XOR},
-        [HD_ATOMIC_UMIN] = {HD_OP_UMIN},
-        [HD_ATOMIC_UMAX] = {HD_OP_UMAX},
-    };
-    return I->atomic < HD_COUNT(ops) ? ops[I->atomic][hd_is_float(I->type)] : 0;
-}
-
 hd_ref hd_atomic_update(hd_builder *b, const hd_instr *I, hd_ref old)
 {
     hd_type type = hd_bits_type(I->type);
@@ -169,8 +153,6 @@ hd_ref hd_atomic_update(hd_builder *b, const hd_instr *I, hd_ref old)
         hd_ref next = OP(ADD, old, hd_imm_of(b, type, 1)), zero = hd_imm_of(b, type, 0);
         return hd_select(b, CMP(ULT, old, x), next, zero);
     }
-    if (!hd_atomic_opcode(I))
-        hd_fail_at(b->f, I, "this atomic operation does not take floats");
     return hd_op(b, hd_atomic_opcode(I), I->type, old, x);
 }
 

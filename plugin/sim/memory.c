@@ -1,5 +1,4 @@
 /* The address space, and loads, stores and atomics with their checks. */
-#include "heddle/expand.h"
 #include "machine.h"
 
 #include <inttypes.h>

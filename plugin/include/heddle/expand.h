@@ -84,9 +84,6 @@ void hd_set_next(hd_func *f, hd_ref loop_value, hd_ref next);
  */
 hd_ref hd_in_window(hd_builder *b, hd_ref flat, hd_space space, hd_ref *address);
 
-/* The opcode with which an atomic combines memory and its operand; 0 if it takes more than one. */
-unsigned hd_atomic_opcode(const hd_instr *I);
-
 /* ---- An atomic operation as a loop around `cmpxchg` ---- */
 
 typedef struct hd_retry {

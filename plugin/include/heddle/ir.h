@@ -437,6 +437,9 @@ static inline hd_instr *hd_def_if(const hd_func *f, hd_ref r, unsigned op)
     return def && def->op == op ? def : NULL;
 }
 
+/* The opcode with which an atomic combines memory and its operand; 0 if it takes more than one. */
+unsigned hd_atomic_opcode(const hd_instr *I);
+
 /* Whether an operand is an immediate, or a `collect` of two. */
 bool hd_constant(const hd_func *f, hd_ref r, uint64_t *bits);
 
