@@ -349,23 +349,6 @@ void im_describe_unit(importer *im, unit *u)
         im_fail(im, "big-endian modules are not supported");
 }
 
-bool hd_is_mangled_name(const char *symbol, const char *name)
-{
-    bool is_nested = strncmp(symbol, "_ZN", 3) == 0, found = false;
-    char *rest = (char *)symbol + 2 + is_nested;
-    if (strncmp(symbol, "_Z", 2) != 0)
-        return false;
-    do {
-        rest += *rest == 'L';
-        size_t length = strtoul(rest, &rest, 10);
-        if (!length || length > strlen(rest))
-            break;
-        found = length == strlen(name) && strncmp(rest, name, length) == 0;
-        rest += length;
-    } while (is_nested);
-    return found;
-}
-
 static bool is_wanted(LLVMValueRef kernel, const char *name)
 {
     size_t length;

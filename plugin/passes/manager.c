@@ -91,7 +91,8 @@ static const char *insert_pass(hd_arena *arena, hd_strings *names, const char *r
 }
 
 /* Stopping after a stage is stopping before the pass that leaves it. */
-static const char *cut_pipeline(hd_arena *arena, hd_strings *names, const char *last)
+static const char *cut_pipeline(hd_arena *arena, hd_strings *names, const char *last,
+                                const hd_target *target)
 {
     if (strcmp(last, "import") == 0)
         names->count = 0;
@@ -104,7 +105,8 @@ static const char *cut_pipeline(hd_arena *arena, hd_strings *names, const char *
     else if (has_name(names, last))
         names->count = find_name(names, last) + 1;
     else if (strcmp(last, "final") != 0)
-        return hd_format(arena, "'%s' is neither a stage nor in the pipeline", last);
+        return hd_format(arena, "'%s' is neither a stage nor in the pipeline%s", last,
+                         target ? "" : ", which ends early without a target");
     return NULL;
 }
 
@@ -128,7 +130,7 @@ static const char *make_plan(hd_arena *arena, const hd_options *options, const h
     error = error ? error : check_names(arena, options, &options->disabled);
     error = error ? error : check_names(arena, options, &options->print_after);
     if (!error && options->stop_after)
-        error = cut_pipeline(arena, &names, options->stop_after);
+        error = cut_pipeline(arena, &names, options->stop_after, target);
     if (error)
         return error;
 

@@ -265,7 +265,7 @@ static int run_fix(int argc, char **argv)
 {
     static const struct argp argp = {options + 3, parse_option, "FILE",
                                      "Adds the waits and delays that assembly lacks."};
-    check_call c = {0};
+    check_call c = {.call.edits_in_place = true};
     parse_command_line(&argp, NEEDS_TARGET | TAKES_ANY_CHIP | TAKES_OUTPUT, argc, argv, &c.call);
     return with_module(&c.call, fix);
 }

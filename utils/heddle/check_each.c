@@ -3,16 +3,20 @@
 
 #include <math.h>
 
-enum { MAX_DIFF_LINES = 60 };
-
 /* For kernels whose flags or operations let the compiler round differently. */
 #define LOOSE_TOLERANCE 1e-4
+
+/* A sum that cancels keeps the error of its terms, so smaller results count as this large. */
+#define LEAST_SCALE 1e-2
+
+/* Words that are smaller than this as floats are more likely integers. */
+#define LEAST_LIKELY_FLOAT 0x1p-100
 
 typedef struct pass_checker {
     hd_func *f;
     hd_launch launch;
-    hd_arg *results[2]; /* before and after the pass */
-    hd_bytes text;      /* the IR before it */
+    hd_arg *before, *after; /* the arguments as the runs before and after the pass left them */
+    hd_bytes text;          /* the IR before it */
     double tolerance;
 } pass_checker;
 
@@ -25,103 +29,97 @@ static bool may_round_differently(const hd_func *f)
     return f->kernel.flush_denormals;
 }
 
+/* The launch's arguments, with buffers of their own. */
+static hd_arg *new_arguments(hd_arena *arena, const hd_launch *launch)
+{
+    hd_arg *args = hd_copy(arena, launch->args, launch->num_args * sizeof *args);
+    for (unsigned n = 0; n < launch->num_args; n++)
+        if (args[n].kind == HD_ARG_BUFFER)
+            args[n].data = hd_alloc(arena, args[n].size);
+    return args;
+}
+
 static pass_checker *new_checker(run_call *c, hd_func *f)
 {
     hd_arena *arena = &c->call.arena;
     pass_checker *checker = hd_new(arena, pass_checker, 1);
     *checker = (pass_checker){f, c->launch, .tolerance = c->tolerance};
-    checker->launch.threads = 1;
+    checker->launch.threads = 1; /* so that atomics come in one order */
+    checker->before = new_arguments(arena, &c->launch);
+    checker->after = new_arguments(arena, &c->launch);
     if (c->tolerance < 0)
         checker->tolerance = may_round_differently(f) ? LOOSE_TOLERANCE : 0;
-    for (unsigned i = 0; i < 2; i++) {
-        checker->results[i] = hd_copy(arena, c->launch.args, c->launch.num_args * sizeof(hd_arg));
-        for (hd_arg *arg = checker->results[i]; arg < checker->results[i] + c->launch.num_args;
-             arg++)
-            if (arg->kind == HD_ARG_BUFFER)
-                arg->data = hd_alloc(arena, arg->size);
-    }
     return checker;
 }
 
-/* A buffer of unknown type is taken for f32 only where it does not look like small integers. */
-static bool agree(element type, bool guessed, const uint8_t *x, const uint8_t *y, double tolerance)
+/* ---- Comparing the results ---- */
+
+static bool floats_agree(double a, double b, double tolerance)
 {
-    if (memcmp(x, y, type.size) == 0)
-        return true;
-    if (type.kind != 'f' && !(guessed && type.size == 4 && tolerance > 0))
-        return false;
-    double a = element_value(type, x), b = element_value(type, y), size = fmax(fabs(a), fabs(b));
     if (isnan(a) || isnan(b))
-        return isnan(a) && isnan(b) && (!guessed || ((x[0] | x[1]) == 0 && (y[0] | y[1]) == 0));
-    if (tolerance == 0 || isinf(size) || (guessed && size > 0 && size < 0x1p-100))
-        return false;
-    return fabs(a - b) <= tolerance * fmax(size, 1e-2);
+        return isnan(a) && isnan(b);
+    double scale = fmax(fmax(fabs(a), fabs(b)), LEAST_SCALE);
+    return tolerance > 0 && !isinf(scale) && fabs(a - b) <= tolerance * scale;
 }
 
-static const char *find_difference(hd_arena *arena, const run_call *c)
+/* Words of unknown type are taken for f32, unless they look like small integers: the positive ones
+ * are tiny floats, and the negative ones are NaNs with low bits set. */
+static bool words_agree(uint32_t x, uint32_t y, double tolerance)
+{
+    const element f32 = {'f', 4};
+    double a = float_of_bits(f32, x), b = float_of_bits(f32, y), size = fmax(fabs(a), fabs(b));
+    bool are_integers =
+        isnan(a) || isnan(b) ? ((x | y) & UINT16_MAX) != 0 : size > 0 && size < LEAST_LIKELY_FLOAT;
+    return tolerance > 0 && !are_integers && floats_agree(a, b, tolerance);
+}
+
+static bool elements_agree(const argument *a, uint64_t x, uint64_t y, double tolerance)
+{
+    element type = shown_type(a);
+    if (x == y)
+        return true;
+    if (type.kind == 'f')
+        return floats_agree(float_of_bits(type, x), float_of_bits(type, y), tolerance);
+    return !a->type.kind && !a->shown_as.kind && type.size == 4 && words_agree(x, y, tolerance);
+}
+
+/* Null if buffer n is as it was. */
+static const char *compare_buffer(hd_arena *arena, const run_call *c, unsigned n)
 {
     const pass_checker *checker = c->checker;
-    for (unsigned n = 0; n < c->launch.num_args; n++) {
-        const argument *a = &c->arguments.at[n];
-        element type = a->shown_as.kind ? a->shown_as : a->type;
-        bool guessed = !type.kind;
-        if (guessed)
-            type = (element){'x', a->arg.size % 4 ? 1 : 4};
-        for (size_t at = 0; a->arg.kind == HD_ARG_BUFFER && at + type.size <= a->arg.size;
-             at += type.size) {
-            const uint8_t *x = checker->results[0][n].data + at,
-                          *y = checker->results[1][n].data + at;
-            char before[32], after[32];
-            if (!agree(type, guessed, x, y, checker->tolerance))
-                return hd_format(arena, "changes the result: arg%u[%zu] was %s and is now %s", n,
-                                 at / type.size, show_element(type, x, before),
-                                 show_element(type, y, after));
-        }
+    const argument *a = &c->arguments.at[n];
+    element type = shown_type(a);
+    for (size_t i = 0; i < a->arg.size / type.size; i++) {
+        uint64_t x = element_bits(type, checker->before[n].data + i * type.size);
+        uint64_t y = element_bits(type, checker->after[n].data + i * type.size);
+        char was[ELEMENT_TEXT], now[ELEMENT_TEXT];
+        if (!elements_agree(a, x, y, checker->tolerance))
+            return hd_format(arena, "changes the result: arg%u[%zu] was %s and is now %s", n, i,
+                             show_element(type, x, was), show_element(type, y, now));
     }
     return NULL;
 }
 
-static hd_strings split_lines(hd_arena *arena, hd_bytes text)
+static const char *find_difference(hd_arena *arena, const run_call *c)
 {
-    hd_strings lines = {0};
-    char *rest = hd_copy(arena, text.at, text.count);
-    for (const char *line; (line = strtok_r(NULL, "\n", &rest));)
-        hd_push(arena, lines, line);
-    return lines;
+    const char *difference = NULL;
+    for (unsigned n = 0; n < c->launch.num_args && !difference; n++)
+        if (c->launch.args[n].kind == HD_ARG_BUFFER)
+            difference = compare_buffer(arena, c, n);
+    return difference;
 }
 
-/* Linear, and so not always the shortest: a line that the other text has no more of has come or
- * gone, and where both lines in hand are still to come, the old one counts as moved. */
-static const char *diff_text(hd_arena *arena, hd_bytes before, hd_bytes after)
-{
-    hd_strings lines[2] = {split_lines(arena, before), split_lines(arena, after)};
-    hd_names left[2] = {0};
-    for (unsigned side = 0; side < 2; side++)
-        hd_foreach(lines[side], line)
-            ++*hd_name_slot(arena, &left[side], *line, strlen(*line));
+/* ---- A run after each pass ---- */
 
-    const char *diff = "";
-    for (uint32_t at[2] = {0}, shown = 0; at[0] < lines[0].count || at[1] < lines[1].count;) {
-        const char *line[2];
-        bool wanted[2];
-        for (unsigned side = 0; side < 2; side++) {
-            line[side] = at[side] < lines[side].count ? lines[side].at[at[side]] : "";
-            wanted[side] = *hd_name_slot(arena, &left[!side], line[side], strlen(line[side]));
-        }
-        bool same = strcmp(line[0], line[1]) == 0;
-        unsigned odd = !*line[0] || (*line[1] && wanted[0] && !wanted[1]);
-        if (!same && shown++ == MAX_DIFF_LINES)
-            return hd_format(arena, "%s\n...", diff);
-        if (!same)
-            diff = hd_format(arena, "%s\n%c%s", diff, "-+"[odd], line[odd]);
-        for (unsigned side = 0; side < 2; side++) {
-            if (same || side == odd) {
-                --*hd_name_slot(arena, &left[side], line[side], strlen(line[side]));
-                at[side]++;
-            }
-        }
-    }
-    return diff;
+/* The last results become `before`, and `after` starts as the launch's own arguments. */
+static void reset_arguments(pass_checker *checker, const hd_launch *launch)
+{
+    hd_arg *args = checker->before;
+    checker->before = checker->after;
+    checker->launch.args = checker->after = args;
+    for (unsigned n = 0; n < launch->num_args; n++)
+        if (args[n].kind == HD_ARG_BUFFER)
+            memcpy(args[n].data, launch->args[n].data, args[n].size);
 }
 
 static void simulate(hd_module *m, void *data)
@@ -130,28 +128,28 @@ static void simulate(hd_module *m, void *data)
     hd_simulate(checker->f, &checker->launch);
 }
 
+/* A fault here is the input's own, and the optional checks apply to this run alone. */
+void check_input(run_call *c, hd_func *f)
+{
+    pass_checker *checker = c->checker = new_checker(c, f);
+    reset_arguments(checker, &c->launch);
+    hd_simulate(f, &checker->launch);
+    checker->launch.check_uninitialised = checker->launch.check_races = false;
+    checker->text = hd_write_hir(f->module);
+}
+
 void check_pass(run_call *c, hd_func *f, const hd_pass *pass)
 {
     hd_module *m = f->module;
-    pass_checker *checker = c->checker = pass ? c->checker : new_checker(c, f);
-    hd_arg *args = checker->results[0];
-    checker->results[0] = checker->results[1];
-    checker->launch.args = checker->results[1] = args;
-    checker->launch.ignores_hazards = pass && !c->hazards_cured;
-    for (unsigned n = 0; n < c->launch.num_args; n++)
-        if (args[n].kind == HD_ARG_BUFFER)
-            memcpy(args[n].data, c->launch.args[n].data, args[n].size);
-
-    bool ran = hd_try(m, simulate, checker);
-    if (!ran && !pass)
-        hd_fail_again(m);
-    const char *problem = !ran   ? hd_format(&m->arena, "makes it fault:\n%s", m->error)
-                          : pass ? find_difference(&m->arena, c)
-                                 : NULL;
+    pass_checker *checker = c->checker;
+    reset_arguments(checker, &c->launch);
+    checker->launch.ignores_hazards = !c->hazards_cured;
+    const char *problem = hd_try(m, simulate, checker)
+                              ? find_difference(&m->arena, c)
+                              : hd_format(&m->arena, "makes it fault:\n%s", m->error);
     hd_bytes text = hd_write_hir(m);
     if (problem)
         hd_fail_at(f, NULL, "pass %s %s\n*** IR Difference After %s ***%s", pass->name, problem,
                    pass->name, diff_text(&m->arena, checker->text, text));
     checker->text = text;
-    checker->launch.check_uninitialised = checker->launch.check_races = false;
 }

@@ -20,57 +20,98 @@ typedef struct hd_command {
 
 /* A subcommand's own state starts with one of these, so that the shared parsers can fill it in. */
 typedef struct invocation {
-    const char *input;  /* the first argument that the subcommand's parser leaves */
-    const char *output; /* -o; standard output if null */
-    const char *kernel; /* if set, the other kernels of the input are dropped */
-    const hd_target *target;
+    const char *input;       /* the first argument that the subcommand's parser leaves */
+    hd_strings other_inputs; /* any other files that it reads */
+    const char *output;      /* -o; standard output if null */
+    bool edits_in_place;     /* the output may be the input */
+
+    const char *chip; /* -t */
     bool wave64;
-    hd_strings libraries, clang_args; /* these three are for load_input */
-    bool verbose;
-    bool exits_soon;         /* memory need not be freed */
-    const char *chip;        /* -t */
+    const hd_target *target;
     const hd_reader *reader; /* with TAKES_ANY_CHIP: in place of `target`, if the chip has one */
     hd_options options;
+
+    /* For load_input. */
+    const char *kernel; /* if set, the other kernels of the input are dropped */
+    hd_strings libraries, clang_args;
+    bool verbose;
+    bool exits_soon; /* memory need not be freed */
+
     hd_arena arena;
     int status; /* of a run that does not fail */
 } invocation;
 
+/* ---- options.c. Wrong words end the program with EXIT_USAGE. ---- */
+
 /* Groups of options beside the input file and -t, which all have. */
 enum { NEEDS_TARGET = 1, TAKES_OUTPUT = 2, TAKES_PIPELINE = 4, TAKES_ANY_CHIP = 8 };
 
-/* Exits with EXIT_USAGE if the words are wrong. `own`'s parser gets `call` as its input, and sees
- * each argument first: it returns ARGP_ERR_UNKNOWN for the input file. */
+/* `own`'s parser gets `call` as its input, and sees each argument first: it returns
+ * ARGP_ERR_UNKNOWN for the input file. */
 void parse_command_line(const struct argp *own, unsigned groups, int argc, char **argv,
                         invocation *call);
 
-/* A whole number in min..max, or a usage error. */
+/* For parsers whose input is an invocation. */
 uint64_t parse_number(const struct argp_state *state, const char *text, uint64_t min, uint64_t max);
-
-const hd_target *parse_target(const struct argp_state *state, invocation *call, const char *name);
+const char *parse_path(const struct argp_state *state, const char *text);
+void parse_target(const struct argp_state *state, invocation *call); /* from `chip` and `wave64` */
 
 /* Exits with a message if they cannot be loaded. */
 void load_passes(invocation *call, const char *path);
 
-/* Prints what `heddle check --explain` says, and returns the exit status. */
-int explain_rule(const char *name);
+/* ---- invoke.c ---- */
+
+/* Runs `work` on an empty module named after the input, reports a failure, frees everything, and
+ * returns the exit status. An output that would replace an input is refused first. */
+int with_module(invocation *call, void (*work)(hd_module *m, void *call));
+
+/* ---- files.c. These fail by hd_fail. ---- */
+
+/* Whether the path stands for standard input or output: "-" or null. */
+bool is_standard(const char *path);
+
+/* The bytes end in a zero that `count` leaves out. */
+hd_bytes read_file(hd_module *m, const char *path);
+
+/* A file is replaced whole or not at all. */
+void write_file(hd_module *m, const char *path, const void *bytes, size_t size);
+void write_text_file(hd_module *m, const char *path, hd_printer *print, void *data);
+void flush_output(hd_module *m); /* of printf */
+
+bool has_suffix(const char *path, const char *suffix); /* in any letter case */
+
+void make_new_folder(hd_module *m, const char *path);
+void make_folders(hd_module *m, const char *path); /* those along the path that are missing */
+
+/* The folder that holds bin/heddle, built or installed. */
+const char *install_prefix(hd_module *m);
 
 /* A file of this folder, built into the command as a string. */
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
     extern const char name[] __attribute__((visibility("hidden")))
 
-/* Runs `work` on an empty module named after the input, reports a failure, frees everything, and
- * returns the exit status. */
-int with_module(invocation *call, void (*work)(hd_module *m, void *call));
-
-/* These fail by hd_fail. "-" is standard input or output. The bytes read end in a zero that `count`
- * leaves out. A file is replaced whole or not at all. */
-hd_bytes read_file(hd_module *m, const char *path);
-void write_file(hd_module *m, const char *path, const void *bytes, size_t size);
-void write_text_file(hd_module *m, const char *path, hd_printer *print, void *data);
+/* ---- input.c, source.c, kernels.c ---- */
 
 /* Fills the module from the input file, whatever it holds. The chosen kernel comes first. */
 void load_input(hd_module *m, const invocation *call);
-extern const struct argp input_argp; /* its options */
+
+typedef enum language { NOT_SOURCE, OPENCL, CUDA, HIP } language;
+
+language language_of(const char *path);
+
+/* The input file as LLVM bitcode. */
+hd_bytes compile_source(hd_module *m, const invocation *call, language l);
+
+/* Puts the kernel of this name first, and drops those that it cannot need. */
+void keep_kernel(hd_module *m, const char *name);
+
+/* Fails unless there is exactly one. */
+hd_func *only_kernel(hd_module *m);
+
+/* ---- explain.c ---- */
+
+/* Prints what `heddle check --explain` says, and returns the exit status. */
+int explain_rule(const char *name);
 
 #endif

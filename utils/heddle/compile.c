@@ -1,7 +1,6 @@
 /* heddle compile: IR to assembly or to a loadable file. */
 #include "command.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct compile_call {
@@ -24,20 +23,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     }
 }
 
-static bool overwrites_input(const invocation *call)
-{
-    struct stat in, out;
-    if (!call->output || strcmp(call->input, "-") == 0 || strcmp(call->output, "-") == 0)
-        return false;
-    return stat(call->output, &out) == 0 && stat(call->input, &in) == 0 && S_ISREG(in.st_mode) &&
-           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
-
 static void compile(hd_module *m, void *data)
 {
     const compile_call *c = data;
-    if (overwrites_input(&c->call))
-        hd_fail(m, 0, "the output would overwrite this file");
     load_input(m, &c->call);
     hd_run_passes(m, &c->call.options);
     hd_bytes out = c->call.options.stop_after ? hd_write_hir(m) : hd_write_code(m, c->assembly);
@@ -54,8 +42,8 @@ static int run_compile(int argc, char **argv)
     };
     static const struct argp argp = {
         options, parse_option, "FILE",
-        "Compiles LLVM IR (.ll, .bc) or heddle IR (.hir) to machine code. With --stop-after it "
-        "writes heddle IR."};
+        "Compiles LLVM IR (.ll, .bc), heddle IR (.hir) or source (.cl, .cu, .hip) to machine "
+        "code. With --stop-after it writes heddle IR."};
     compile_call c = {.call.exits_soon = true};
     parse_command_line(&argp, NEEDS_TARGET | TAKES_OUTPUT | TAKES_PIPELINE, argc, argv, &c.call);
     return with_module(&c.call, compile);

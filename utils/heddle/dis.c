@@ -25,6 +25,7 @@ static void print_instrs(FILE *out, hd_module *m, void *data)
     }
 }
 
+/* Whether the rest is the zeros that follow a kernel in a flat binary. */
 static bool is_padding(hd_bytes bytes, size_t from)
 {
     size_t end = from;

@@ -7,7 +7,8 @@ typedef enum graph_kind { CONTROL_FLOW, DOMINATORS, DEPENDENCES } graph_kind;
 typedef struct dot_call {
     invocation call;
     graph_kind kind;
-    FILE *out, *label;
+    FILE *out;
+    FILE *label; /* leads to `out`, through write_escaped */
 } dot_call;
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -32,15 +33,13 @@ static ssize_t write_escaped(void *call, const char *text, size_t size)
 {
     FILE *out = ((dot_call *)call)->out;
     for (const char *c = text; c < text + size; c++) {
-        const char *escape = *c == '\n'   ? "\\l"
-                             : *c == '"'  ? "\\\""
-                             : *c == '\\' ? "\\\\"
-                             : *c == '&'  ? "&amp;"
-                                          : NULL;
-        if (escape)
-            fputs(escape, out);
-        else
-            fputc(*c, out);
+        switch (*c) {
+        case '\n': fputs("\\l", out); break;
+        case '"': fputs("\\\"", out); break;
+        case '\\': fputs("\\\\", out); break;
+        case '&': fputs("&amp;", out); break;
+        default: fputc(*c, out);
+        }
     }
     return (ssize_t)size;
 }
@@ -99,7 +98,7 @@ static void draw_dependences(const drawing *d)
     static const char *const styles[] = {
         [HD_ON_RESULT] = "solid", [HD_ON_REGISTER] = "dashed", [HD_ON_MEMORY] = "dotted"};
     if (d->f->stage == HD_GENERIC)
-        hd_fail_at(d->f, NULL, "dependences are known from selection on");
+        hd_fail_at(d->f, NULL, "dependences are known from selection on, which needs -t");
     const hd_dependences graph = hd_find_dependences(d->f, &d->f->scratch);
     hd_foreach_block(d->f, B) {
         fprintf(d->out, "    subgraph cluster_%u_%u {\n      label=\"", d->number, B->index);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+/* A rule, with the chips on which it asks the same. */
 typedef struct sighting {
     const char *name, *explanation, *demand, *chips;
 } sighting;
@@ -36,24 +37,32 @@ static const char *demand_of(hd_arena *arena, const hd_rule *rule, const char *c
                      condition);
 }
 
+static bool is_noted(const catalogue *c, const char *name, const hd_target *target)
+{
+    hd_foreach(c->all, s)
+        if (strcmp(s->name, name) == 0 && strstr(s->chips, target->name))
+            return true;
+    return false;
+}
+
+/* Under a condition, only the rules that the chip does not have anyway are noted. */
 static void note_target(catalogue *c, const hd_target *target, const char *condition)
 {
     const hd_hazard_model *model = target->hazards;
-    for (const hd_counter *k = model->counters;
-         !*condition && k < model->counters + model->num_counters; k++)
-        note(c, (sighting){k->name, k->explanation, "a wait on this counter, on every path",
-                           target->name});
+    bool is_conditional = *condition;
+    for (unsigned i = 0; i < model->num_counters && !is_conditional; i++)
+        note(c, (sighting){model->counters[i].name, model->counters[i].explanation,
+                           "a wait on this counter, on every path", target->name});
     for (const hd_rule *rule = model->rules; rule < model->rules + model->num_rules; rule++) {
-        bool is_news = !rule->chips || rule->chips >> target->chip & 1;
-        hd_foreach(c->all, s)
-            is_news &=
-                !*condition || strcmp(s->name, rule->name) != 0 || !strstr(s->chips, target->name);
-        if (is_news)
+        bool applies = !rule->chips || rule->chips >> target->chip & 1;
+        if (applies && !(is_conditional && is_noted(c, rule->name, target)))
             note(c, (sighting){rule->name, rule->explanation, demand_of(&c->arena, rule, condition),
                                target->name});
     }
 }
 
+/* A reader's hazard model depends on the chip and the options, so it reads an empty file for each.
+ */
 static void note_reader(catalogue *c, const hd_reader *reader)
 {
     static const struct {

@@ -62,6 +62,15 @@ static json_t *describe_block(explorer *e, hd_block *B, size_t line, const uint3
                      "diverges", hd_block_diverges(B));
 }
 
+/* Final code is in the vendor's syntax, but for branches, whose offsets are not yet known. */
+static void print_instr(FILE *out, const hd_func *f, const hd_instr *I)
+{
+    if (f->stage == HD_FINAL && !I->target)
+        f->target->print(out, f, I);
+    else
+        hd_print_instr(out, f, I);
+}
+
 /* Also leaves each instruction's line in its `position`. */
 static void describe_code(explorer *e, hd_func *f, json_t *step)
 {
@@ -83,7 +92,7 @@ static void describe_code(explorer *e, hd_func *f, json_t *step)
                 (!I->next && hd_block_diverges(B)))
                 json_array_append_new(divergent, json_integer(I->position));
             fputs("  ", e->line);
-            (f->stage == HD_FINAL && !I->target ? f->target->print : hd_print_instr)(e->line, f, I);
+            print_instr(e->line, f, I);
             add_line(e, lines);
         }
     }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 
 enum { MAX_FILE_BYTES = 1 << 30 };
 
-static bool is_standard(const char *path)
+bool is_standard(const char *path)
 {
     return !path || strcmp(path, "-") == 0;
 }
@@ -27,6 +28,7 @@ hd_bytes read_file(hd_module *m, const char *path)
     if (fd < 0 || fstat(fd, &status))
         fail_on(m, path, "read", errno);
 
+    /* The size is only a hint: a pipe has none. */
     hd_bytes bytes = {0};
     int error = status.st_size > MAX_FILE_BYTES ? EFBIG : 0;
     for (ssize_t got = 1; got && !error;) {
@@ -71,11 +73,17 @@ static int replace_file(hd_arena *arena, const char *path, const struct stat *ol
     return error;
 }
 
+void flush_output(hd_module *m)
+{
+    if (fflush(stdout) || ferror(stdout))
+        fail_on(m, "<stdout>", "write", errno);
+}
+
 void write_file(hd_module *m, const char *path, const void *bytes, size_t size)
 {
     struct stat old;
     int error;
-    fflush(stdout);
+    flush_output(m);
     if (is_standard(path))
         error = write_all(dup(STDOUT_FILENO), bytes, size);
     else if (stat(path, &old))
@@ -94,15 +102,30 @@ void write_text_file(hd_module *m, const char *path, hd_printer *print, void *da
     write_file(m, path, text.at, text.count);
 }
 
-int with_module(invocation *call, void (*work)(hd_module *m, void *call))
+bool has_suffix(const char *path, const char *suffix)
 {
-    hd_module *m = hd_new_module(is_standard(call->input) ? "<stdin>" : call->input, call->target);
-    if (!hd_try(m, work, call)) {
-        fflush(stdout);
-        fprintf(stderr, "%s\n", m->error);
-        call->status = EXIT_REFUSED;
-    }
-    hd_free_module(m);
-    hd_arena_release(&call->arena);
-    return call->status;
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, suffix) == 0;
+}
+
+void make_new_folder(hd_module *m, const char *path)
+{
+    if (mkdir(path, 0777))
+        fail_on(m, path, "make the folder", errno);
+}
+
+void make_folders(hd_module *m, const char *path)
+{
+    for (size_t end = 1, length = strlen(path); end <= length; end++)
+        if ((end == length || path[end] == '/') && mkdir(hd_copy(&m->arena, path, end), 0777) &&
+            errno != EEXIST)
+            fail_on(m, path, "make the folder", errno);
+}
+
+const char *install_prefix(hd_module *m)
+{
+    char *program = hd_alloc(&m->arena, PATH_MAX);
+    if (!realpath("/proc/self/exe", program))
+        hd_fail(m, 0, "cannot find where heddle lies: %s", strerror(errno));
+    return dirname(dirname(program));
 }

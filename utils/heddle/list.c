@@ -6,11 +6,14 @@
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     invocation *call = state->input;
-    if (key == 'l')
-        load_passes(call, arg);
-    else if (key == 't')
-        call->target = parse_target(state, call, arg);
-    return key == 'l' || key == 't' ? 0 : ARGP_ERR_UNKNOWN;
+    switch (key) {
+    case 'l': load_passes(call, arg); return 0;
+    case 't':
+        call->chip = arg;
+        parse_target(state, call);
+        return 0;
+    default: return ARGP_ERR_UNKNOWN;
+    }
 }
 
 static int by_name(const void *a, const void *b)
@@ -29,9 +32,10 @@ static void *sorted(hd_arena *arena, const void *list, size_t count)
 static void print_pass(const hd_pass *pass)
 {
     unsigned stages = pass->stages ? pass->stages : HD_AT_SSA;
-    char letters[] = "gsaf";
-    for (unsigned i = 0; letters[i]; i++)
-        letters[i] = stages >> i & 1 ? letters[i] : '-';
+    char letters[] = "gsaf"; /* generic, selected, allocated, final */
+    for (hd_stage stage = HD_GENERIC; stage <= HD_FINAL; stage++)
+        if (!(stages >> stage & 1))
+            letters[stage] = '-';
     printf("%-20s %s %c %s\n", pass->name, letters, pass->required ? '*' : ' ',
            pass->summary ? pass->summary : "");
 }

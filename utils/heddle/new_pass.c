@@ -2,11 +2,6 @@
 #include "command.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 EMBED(pass_template, "template/pass.c");
 EMBED(project_template, "template/project.cmake");
@@ -40,20 +35,11 @@ static const char *substitute(hd_arena *arena, const char *text, const char *mar
     return hd_format(arena, "%s%s", done, text);
 }
 
-static void make_folder(hd_module *m, const char *path)
-{
-    if (mkdir(path, 0777))
-        hd_fail(m, 0, "cannot make the folder: %s", strerror(errno));
-}
-
 static void create(hd_module *m, void *data)
 {
     const char *name = ((const invocation *)data)->input;
     hd_arena *arena = &m->arena;
-    char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
-        hd_fail(m, 0, "cannot find where heddle lies: %s", strerror(errno));
-    const char *prefix = dirname(dirname(self));
+    const char *prefix = install_prefix(m);
 
     const struct {
         const char *path, *text;
@@ -62,8 +48,8 @@ static void create(hd_module *m, void *data)
         {"@NAME@/@NAME@.c", pass_template},
         {"@NAME@/test/@NAME@.hir", test_template},
     };
-    make_folder(m, name);
-    make_folder(m, hd_format(arena, "%s/test", name));
+    make_new_folder(m, name);
+    make_new_folder(m, hd_format(arena, "%s/test", name));
     for (size_t i = 0; i < HD_COUNT(files); i++) {
         const char *text = substitute(arena, files[i].text, "@NAME@", name);
         text = substitute(arena, text, "@PREFIX@", prefix);

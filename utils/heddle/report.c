@@ -44,12 +44,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     report_call *r = state->input;
     switch (key) {
-    case 'o': r->call.output = arg; return 0;
+    case 'o': r->call.output = parse_path(state, arg); return 0;
     case 'n': r->num_worst = parse_number(state, arg, 0, UINT32_MAX); return 0;
     case ARGP_KEY_ARG:
         if (r->second)
             return ARGP_ERR_UNKNOWN;
-        *(r->call.input ? &r->second : &r->call.input) = arg;
+        *(r->call.input ? &r->second : &r->call.input) = parse_path(state, arg);
+        hd_push(&r->call.arena, r->call.other_inputs, arg);
         return 0;
     case ARGP_KEY_END:
         if (!r->second)
@@ -94,7 +95,7 @@ static const char *unpack_run(hd_arena *arena, json_t *all, run *out)
 static run read_run(hd_module *m, const char *path)
 {
     hd_bytes text = read_file(m, path);
-    size_t skip = strncmp((const char *)text.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t skip = strncmp((const char *)text.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* a BOM */
     json_error_t error;
     json_t *all = json_loadb((const char *)text.at + skip, text.count - skip, 0, &error);
     if (!all)
@@ -148,9 +149,10 @@ static summary summarise(pairs *all, unsigned n)
         s.hurt += hurt;
         s.helped += !hurt && after != before;
         log_sum += log(ratio);
-        p->harm = after == before
-                      ? 1
-                      : pow((after + 0.5) / (before + 0.5), metrics[n].more_is_better ? -1 : 1);
+
+        /* Unlike the ratio, this tells 0 from 1, so all that are hurt come first. */
+        double growth = (after + 0.5) / (before + 0.5);
+        p->harm = metrics[n].more_is_better ? 1 / growth : growth;
     }
     s.geometric_mean = exp(log_sum / all->count);
     qsort(all->at, all->count, sizeof(pair), worst_first);

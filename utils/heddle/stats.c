@@ -1,6 +1,6 @@
 /* heddle stats: compiles many files, on all cores, and writes figures for each kernel as JSON. */
 #include "heddle/hazards.h"
-#include "page.h"
+#include "json.h"
 
 #include <dirent.h>
 #include <math.h>
@@ -33,11 +33,11 @@ typedef struct stats_call {
 
 static int is_input(const struct dirent *entry)
 {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return suffix && (strcmp(suffix, ".bc") == 0 || strcmp(suffix, ".ll") == 0 ||
-                      strcmp(suffix, ".hir") == 0);
+    const char *name = entry->d_name;
+    return has_suffix(name, ".bc") || has_suffix(name, ".ll") || has_suffix(name, ".hir");
 }
 
+/* A file, or the modules in a folder. */
 static void add_input(stats_call *s, const char *path)
 {
     hd_arena *arena = &s->call.arena;
@@ -63,7 +63,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         s->num_threads = parse_number(state, arg, 1, 1024);
     } else if (key == ARGP_KEY_ARG) {
         s->call.input = s->call.input ? s->call.input : arg;
-        add_input(s, arg);
+        add_input(s, parse_path(state, arg));
+    } else if (key == ARGP_KEY_SUCCESS) {
+        hd_foreach(s->files, file)
+            hd_push(&s->call.arena, s->call.other_inputs, *file);
     } else {
         return ARGP_ERR_UNKNOWN;
     }
@@ -162,7 +165,7 @@ static void run_jobs(hd_module *m, stats_call *s)
     s->jobs = hd_new(&m->arena, file_job, s->files.count);
     pthread_t *threads = hd_new(&m->arena, pthread_t, s->num_threads);
     unsigned started = 0;
-    json_object_seed(0);
+    json_object_seed(0); /* Jansson would otherwise seed itself in some thread */
     while (started + 1 < HD_MIN(s->num_threads, s->files.count) &&
            pthread_create(&threads[started], NULL, work, s) == 0)
         started++;
@@ -214,8 +217,7 @@ static int run_stats(int argc, char **argv)
     static const struct argp argp = {
         options, parse_option, "FILE|FOLDER...",
         "Compiles the files, and the .bc, .ll and .hir files of the folders, and writes figures "
-        "for "
-        "each kernel as JSON. Files that are refused are listed there too."};
+        "for each kernel as JSON. Files that are refused are listed there too."};
     stats_call s = {.num_threads = sysconf(_SC_NPROCESSORS_ONLN)};
     parse_command_line(&argp, NEEDS_TARGET | TAKES_OUTPUT | TAKES_PIPELINE, argc, argv, &s.call);
     return with_module(&s.call, gather);

@@ -9,25 +9,14 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name; `run` is the only command */
 extern const hd_command *const __start_hd_commands[];
 
-/* These two stand in for input.c, which needs LLVM. */
-const struct argp input_argp;
-
+/* It stands in for input.c, which needs LLVM. */
 void load_input(hd_module *m, const invocation *call)
 {
     hd_bytes file = read_file(m, call->input);
     if (!m->target || !m->target->read_binary(m, file.at, file.count))
         hd_fail(m, 0, "heddle-runner takes what `heddle compile` wrote, and its target with -t");
-    if (!call->kernel)
-        return;
-    hd_foreach(m->funcs, f) {
-        hd_func *chosen = *f;
-        if (strcmp(chosen->kernel.name, call->kernel) == 0) {
-            *f = m->funcs.at[0];
-            m->funcs.at[0] = chosen;
-            return;
-        }
-    }
-    hd_fail(m, 0, "there is no kernel %s", call->kernel);
+    if (call->kernel)
+        keep_kernel(m, call->kernel);
 }
 
 static int run_line(char *name, char *line)
