@@ -1,7 +1,11 @@
 /* Where a kernel finds what the launch gives it: preloaded registers and hidden parameters. */
 #include "binary.h"
 
-static const uint8_t preload_sizes[AMD_LOCAL_ID_X] = {4, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1};
+/* In SGPRs. */
+static unsigned preload_size(amd_preload which)
+{
+    return which == AMD_PRIVATE_BUFFER ? 4 : which <= AMD_FLAT_SCRATCH_INIT ? 2 : 1;
+}
 
 static bool is_compiled(const hd_func *f)
 {
@@ -33,14 +37,14 @@ static unsigned sgprs_between(const hd_func *f, amd_preload first, amd_preload e
 {
     unsigned count = 0;
     for (amd_preload which = first; which < end; which++)
-        count += hd_amd_is_preloaded(f, which) ? preload_sizes[which] : 0;
+        count += hd_amd_is_preloaded(f, which) ? preload_size(which) : 0;
     return count;
 }
 
 unsigned hd_amd_user_sgprs(const hd_func *f)
 {
     if (!is_compiled(f))
-        return f->kernel.abi >> AMD_USER_SGPRS & 31;
+        return f->kernel.abi >> AMD_USER_SGPRS & hd_low_mask(AMD_USER_SGPRS_BITS);
 
     /* In wave32, gfx1100 does not initialise SGPRs reliably unless there are at least 16. */
     const unsigned count = sgprs_between(f, AMD_PRIVATE_BUFFER, AMD_GROUP_ID_X);
@@ -61,7 +65,7 @@ hd_ref hd_amd_preload_reg(const hd_func *f, amd_preload which)
     const unsigned first = which < AMD_GROUP_ID_X
                                ? sgprs_between(f, AMD_PRIVATE_BUFFER, which)
                                : hd_amd_user_sgprs(f) + sgprs_between(f, AMD_GROUP_ID_X, which);
-    return hd_amd_sgpr(first, preload_sizes[which]);
+    return hd_amd_sgpr(first, preload_size(which));
 }
 
 const amd_hidden hd_amd_hidden[HD_NUM_SYSVALS] = {
@@ -84,16 +88,18 @@ static void add_hidden_params(hd_func *f)
 {
     hd_kernel *kernel = &f->kernel;
     const uint32_t base = hd_align_up(kernel->param_bytes, 8);
-    static const hd_sysval runs[] = {HD_NUM_GROUPS_X, HD_GROUP_SIZE_X, HD_GLOBAL_OFFSET_X,
-                                     HD_WORK_DIM};
+    static const hd_sysval by_offset[] = {
+        HD_NUM_GROUPS_X,    HD_NUM_GROUPS_Y, HD_NUM_GROUPS_Z,    HD_GROUP_SIZE_X,
+        HD_GROUP_SIZE_Y,    HD_GROUP_SIZE_Z, HD_GLOBAL_OFFSET_X, HD_GLOBAL_OFFSET_Y,
+        HD_GLOBAL_OFFSET_Z, HD_WORK_DIM};
 
-    for (unsigned i = 0; i < 10; i++) {
-        const hd_sysval sysval = runs[i / 3] + i % 3;
+    for (unsigned i = 0; i < HD_COUNT(by_offset); i++) {
+        const amd_hidden *hidden = &hd_amd_hidden[by_offset[i]];
         hd_push(&f->arena, kernel->params,
                 (hd_param){.kind = HD_PARAM_HIDDEN,
-                           .sysval = sysval,
-                           .offset = base + hd_amd_hidden[sysval].offset,
-                           .size = hd_amd_hidden[sysval].size});
+                           .sysval = by_offset[i],
+                           .offset = base + hidden->offset,
+                           .size = hidden->size});
     }
     kernel->param_bytes = base + HIDDEN_BYTES;
     kernel->param_align = HD_MAX(kernel->param_align, 8);

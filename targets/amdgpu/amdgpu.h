@@ -22,7 +22,23 @@
 
 #include "heddle/target.h"
 
-typedef enum amd_chip { AMD_GFX900, AMD_GFX942, AMD_GFX1030, AMD_GFX1100, AMD_NUM_CHIPS } amd_chip;
+typedef enum amd_chip {
+    AMD_GFX900,
+    AMD_GFX942,
+    AMD_GFX1030,
+    AMD_GFX1100,
+    AMD_NUM_CHIPS,
+
+    /* Only `heddle check` and `heddle fix` know these. */
+    AMD_GFX803 = AMD_NUM_CHIPS,
+    AMD_GFX906,
+    AMD_GFX908,
+    AMD_GFX90A,
+    AMD_GFX950,
+    AMD_GFX1010,
+    AMD_GFX1200,
+    AMD_NUM_KNOWN_CHIPS
+} amd_chip;
 
 static inline bool hd_amd_is_gfx9(const hd_func *f)
 {
@@ -170,7 +186,7 @@ enum {
     AMD_STRIDED = 1 << 4, /* the same, in steps of 64 elements */
 };
 
-enum { AMD_NO_ENCODING = 0xffff, AMD_WORD_BYTES = 4 };
+enum { AMD_NO_ENCODING = 0xffff, AMD_WORD_BYTES = 4, AMD_BRANCH_REACH = 128 * 1024 };
 
 typedef struct amd_op {
     const char *name, *gfx10, *gfx9; /* the last two may be null: as on the later chip */
@@ -195,6 +211,16 @@ static inline const amd_op *hd_amd_op(unsigned op)
     return &hd_amd_ops[op - HD_OP_TARGET];
 }
 
+static inline bool hd_amd_is_atomic(const amd_op *row)
+{
+    return row->access.op == HD_OP_ATOMIC || row->access.op == HD_OP_CMPXCHG;
+}
+
+static inline bool hd_amd_has_two_elements(const amd_op *row)
+{
+    return row->access.how & (AMD_PAIR | AMD_STRIDED);
+}
+
 static inline bool hd_amd_has(const hd_func *f, unsigned op)
 {
     return hd_amd_op(op)->numbers[f->target->chip] != AMD_NO_ENCODING;
@@ -208,6 +234,17 @@ static inline amd_unit hd_amd_unit(const hd_instr *I)
 static inline bool hd_amd_is_valu(const hd_instr *I)
 {
     return hd_amd_unit(I) >= AMD_UNIT_VALU && hd_amd_unit(I) <= AMD_UNIT_DOUBLE;
+}
+
+/* A branch's field counts words from the next instruction. */
+static inline int32_t hd_amd_branch_words(const hd_instr *I)
+{
+    return I->offset / AMD_WORD_BYTES - 1;
+}
+
+static inline int32_t hd_amd_branch_offset(int16_t words)
+{
+    return (words + 1) * AMD_WORD_BYTES;
 }
 
 enum { AMD_SEGMENT_LENGTH = 3 }; /* the instructions of `s_segment`, without a wait */

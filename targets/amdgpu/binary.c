@@ -6,8 +6,6 @@
 enum {
     OSABI_HSA = 64,
     ABI_VERSION_5 = 3,
-    XNACK_ANY = 0x100,
-    SRAMECC_ANY = 0x400,
     PAGE_SIZE = 4096,
     NUM_DYNAMIC_TAGS = 9,
 };
@@ -15,35 +13,31 @@ enum {
 #define S_NOP 0xbf800000U
 #define S_CODE_END 0xbf9f0000U
 
-const uint8_t hd_amd_machines[AMD_NUM_CHIPS] = {0x2c, 0x4c, 0x36, 0x41};
+const uint8_t hd_amd_machines[AMD_NUM_KNOWN_CHIPS] = {
+    [AMD_GFX803] = 0x2a,  [AMD_GFX900] = 0x2c,  [AMD_GFX906] = 0x2f,  [AMD_GFX908] = 0x30,
+    [AMD_GFX90A] = 0x3f,  [AMD_GFX942] = 0x4c,  [AMD_GFX950] = 0x4f,  [AMD_GFX1010] = 0x33,
+    [AMD_GFX1030] = 0x36, [AMD_GFX1100] = 0x41, [AMD_GFX1200] = 0x48,
+};
 
 amd_padding hd_amd_end_padding(const hd_target *target)
 {
     static const amd_padding paddings[AMD_NUM_CHIPS] = {
-        {S_NOP, 4, 0}, {S_NOP, 64, 16 * 64}, {S_CODE_END, 64, 3 * 64}, {S_CODE_END, 128, 3 * 128}};
+        [AMD_GFX900] = {S_NOP, 4, 0},
+        [AMD_GFX942] = {S_NOP, 64, 16 * 64},
+        [AMD_GFX1030] = {S_CODE_END, 64, 3 * 64},
+        [AMD_GFX1100] = {S_CODE_END, 128, 3 * 128},
+    };
     return paddings[target->chip];
 }
 
-bool hd_amd_has_segment(const hd_module *m, hd_segment_id id)
+void hd_amd_check_branches(const hd_func *f, uint32_t code_bytes)
 {
-    bool is_named = m->segments[id].bytes.count || m->segments[id].symbols.count;
-    for (hd_segment_id from = 0; from < HD_NUM_SEGMENTS; from++) {
-        hd_foreach(m->segments[from].relocs, reloc)
-            is_named |= reloc->to == id;
-    }
-    for (uint32_t i = 0; i < m->funcs.count && !is_named; i++) {
-        hd_foreach_instr(m->funcs.at[i], I)
-            is_named |= I->op == AMD_S_SEGMENT && hd_amd_mode(I, AMD_DATA) == id;
-    }
-    return is_named;
-}
-
-void hd_amd_check_branches(const hd_func *f)
-{
+    if (code_bytes < AMD_BRANCH_REACH)
+        return;
     hd_foreach_block(f, B) {
         const hd_instr *I = B->last;
         if (I && I->target && I->op != AMD_S_FAR_BRANCH &&
-            I->offset / 4 - 1 != (int16_t)(I->offset / 4 - 1))
+            hd_amd_branch_words(I) != (int16_t)hd_amd_branch_words(I))
             hd_fail_at(f, I, "this branch cannot reach %d bytes", I->offset);
     }
 }
@@ -51,6 +45,7 @@ void hd_amd_check_branches(const hd_func *f)
 typedef struct writer {
     hd_module *m;
     hd_elf elf;
+    const amd_usage *usages;
     unsigned note, strings, symbols, hash, relocs, descriptors, text, dynamic;
     unsigned segments[HD_NUM_SEGMENTS]; /* 0 for one that the module lacks */
 } writer;
@@ -74,7 +69,7 @@ static unsigned add_section(writer *w, const char *name, uint32_t type, uint64_t
 static void add_data(writer *w, hd_segment_id id, const char *name, uint64_t flags)
 {
     const hd_segment *segment = &w->m->segments[id];
-    if (!hd_amd_has_segment(w->m, id))
+    if (!hd_amd_has_segment(w->m, w->usages, id))
         return;
     w->segments[id] = add_section(w, name, SHT_PROGBITS, flags, HD_MAX(segment->align, 8), 0, 0);
     section(w, w->segments[id])->bytes = segment->bytes;
@@ -131,19 +126,19 @@ static void pad_code(writer *w, uint32_t word, uint32_t align, uint32_t more)
         hd_elf_append(&w->elf, w->text, &word, sizeof word);
 }
 
-static void add_function(writer *w, hd_func *f)
+static void add_function(writer *w, hd_func *f, amd_usage usage)
 {
     pad_code(w, S_NOP, AMD_CODE_ALIGN, 0);
     hd_bytes *code = &section(w, w->text)->bytes;
     f->address = code->count;
     hd_encode_func(f, code);
-    hd_amd_check_branches(f);
 
     const uint32_t size = code->count - f->address;
+    hd_amd_check_branches(f, size);
     add_symbol(w, f->kernel.name, STT_FUNC, w->text, f->address, size);
     if (!hd_amd_is_kernel(f))
         return;
-    const amd_descriptor descriptor = hd_amd_descriptor(f, size, NULL);
+    const amd_descriptor descriptor = hd_amd_descriptor(f, usage, size, NULL);
     add_symbol(w, hd_format(w->elf.arena, "%s.kd", f->kernel.name), STT_OBJECT, w->descriptors,
                hd_elf_append(&w->elf, w->descriptors, &descriptor, sizeof descriptor),
                sizeof descriptor);
@@ -179,8 +174,8 @@ static void add_hash_table(writer *w)
 
 static void add_contents(writer *w)
 {
-    hd_foreach(w->m->funcs, f)
-        add_function(w, *f);
+    for (uint32_t i = 0; i < w->m->funcs.count; i++)
+        add_function(w, w->m->funcs.at[i], w->usages[i]);
     const amd_padding padding = hd_amd_end_padding(w->m->target);
     pad_code(w, padding.word, padding.align, padding.bytes);
 
@@ -188,7 +183,7 @@ static void add_contents(writer *w)
         hd_foreach(w->m->segments[id].symbols, symbol)
             add_symbol(w, symbol->name, STT_OBJECT, w->segments[id], symbol->offset, symbol->size);
 
-    const hd_bytes metadata = hd_amd_pack_metadata(w->m);
+    const hd_bytes metadata = hd_amd_pack_metadata(w->m, w->usages);
     hd_elf_add_note(&w->elf, w->note, "AMDGPU", AMD_METADATA_NOTE, metadata.at, metadata.count);
 }
 
@@ -212,20 +207,27 @@ static void link_data(writer *w)
     }
 }
 
+/* Once the function and the segments have their addresses. */
+static void encode_segment_addresses(const hd_func *f, uint8_t *code)
+{
+    hd_foreach_instr(f, I) {
+        uint8_t again[HD_MAX_INSTR_BYTES];
+        if (I->op == AMD_S_SEGMENT)
+            memcpy(code + I->position, again, f->target->encode(f, I, again));
+    }
+}
+
 static void link_code(writer *w)
 {
     amd_descriptor *descriptor = (amd_descriptor *)section(w, w->descriptors)->bytes.at;
     uint64_t descriptor_address = address_of(w, w->descriptors);
 
-    hd_foreach(w->m->funcs, each) {
-        hd_func *f = *each;
+    for (uint32_t i = 0; i < w->m->funcs.count; i++) {
+        hd_func *f = w->m->funcs.at[i];
         uint8_t *code = section(w, w->text)->bytes.at + f->address;
         f->address += address_of(w, w->text);
-        hd_foreach_instr(f, I) {
-            uint8_t again[HD_MAX_INSTR_BYTES];
-            if (I->op == AMD_S_SEGMENT)
-                memcpy(code + I->position, again, f->target->encode(f, I, again));
-        }
+        if (w->usages[i].segments)
+            encode_segment_addresses(f, code);
         if (hd_amd_is_kernel(f)) {
             (descriptor++)->entry_offset = (int64_t)(f->address - descriptor_address);
             descriptor_address += sizeof *descriptor;
@@ -296,8 +298,8 @@ static void add_reloc(writer *w, unsigned table, uint64_t offset, unsigned type,
 
 static void relocate_code(writer *w)
 {
-    const unsigned in_text = add_reloc_table(w, w->text),
-                   in_descriptors = add_reloc_table(w, w->descriptors);
+    const unsigned in_text = add_reloc_table(w, w->text);
+    const unsigned in_descriptors = add_reloc_table(w, w->descriptors);
     const int64_t entry = offsetof(amd_descriptor, entry_offset);
     uint64_t descriptor = 0;
 
@@ -355,14 +357,14 @@ static void write_relocatable(writer *w)
 hd_bytes hd_amd_write_binary(hd_module *m)
 {
     const amd_chip chip = m->target->chip;
-    writer w = {m, hd_elf_new(&m->arena)};
+    writer w = {m, hd_elf_new(&m->arena), hd_amd_usages(m)};
     Elf64_Ehdr *header = &w.elf.header;
     header->e_ident[EI_OSABI] = OSABI_HSA;
     header->e_ident[EI_ABIVERSION] = ABI_VERSION_5;
     header->e_type = m->relocatable ? ET_REL : ET_DYN;
     header->e_machine = EM_AMDGPU;
-    header->e_flags = hd_amd_machines[chip] | (chip <= AMD_GFX942 ? XNACK_ANY : 0) |
-                      (chip == AMD_GFX942 ? SRAMECC_ANY : 0);
+    header->e_flags = hd_amd_machines[chip] | (chip <= AMD_GFX942 ? AMD_XNACK_ANY : 0) |
+                      (chip == AMD_GFX942 ? AMD_SRAMECC_ANY : 0);
 
     (m->relocatable ? write_relocatable : write_shared)(&w);
     return hd_elf_write(&w.elf);

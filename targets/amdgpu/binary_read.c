@@ -20,7 +20,7 @@ static void check_header(const reader *r)
 {
     const Elf64_Ehdr *header = &r->elf.header;
     const hd_target *target = r->m->target;
-    if ((header->e_flags & 0xff) != hd_amd_machines[target->chip])
+    if ((header->e_flags & AMD_MACHINE) != hd_amd_machines[target->chip])
         hd_fail(r->m, 0, "this code object is for another GPU than %s", target->name);
     if (header->e_type != ET_DYN && header->e_type != ET_REL)
         broken(r, "it is neither shared nor relocatable");
@@ -90,7 +90,7 @@ static void read_kernel(reader *r, hd_func *f)
 
     const hd_target *narrow = hd_find_target(f->target->name);
     r->m->target = f->target = d.properties >> AMD_WAVE32_BIT & 1 ? narrow : narrow->wave64;
-    if (d.properties >> 16)
+    if (d.properties >> AMD_PRELOADED_ARGUMENTS_SHIFT)
         hd_fail_at(f, NULL, "preloaded arguments are not supported");
     if (data.st_value + d.entry_offset != code.st_value || code.st_value % AMD_CODE_ALIGN)
         broken(r, "a descriptor does not lead to its kernel's aligned start");
@@ -100,13 +100,13 @@ static void read_kernel(reader *r, hd_func *f)
 
     kernel->abi = hd_amd_described_abi(f, &d);
     kernel->local_bytes = d.local_bytes;
-    kernel->private_bytes = d.rsrc2 & 1 ? d.private_bytes : 0;
+    kernel->private_bytes = d.rsrc2 & AMD_HAS_PRIVATE_MEMORY ? d.private_bytes : 0;
     if (d.properties >> AMD_DYNAMIC_STACK_BIT & 1)
         kernel->private_bytes += DYNAMIC_STACK_BYTES;
     read_code(r, f, &code);
-    if (hd_amd_usage(f).vgprs > ((d.rsrc1 & 63) + 1) * hd_amd_vgpr_granule(f))
+    if (hd_amd_usage(f).vgprs > ((d.rsrc1 & AMD_VGPR_GRANULES) + 1) * hd_amd_vgpr_granule(f))
         broken(r, "a kernel uses more VGPRs than its descriptor asks for");
-    *slot_of(r, kernel->name) = 0;
+    *slot_of(r, kernel->name) = 0; /* so that it is not taken for a callee */
 }
 
 static void read_callees(reader *r)
@@ -189,8 +189,8 @@ static void read_relocs(const reader *r, const hd_elf_section *table)
             hd_fail(m, 0, "the code object refers to a symbol that it does not define");
 
         const uint64_t address = symbol.st_value + reloc.r_addend;
-        const hd_segment_id found = segment_at(m, address, 0),
-                            to = found == HD_NUM_SEGMENTS ? id : found;
+        const hd_segment_id found = segment_at(m, address, 0);
+        const hd_segment_id to = found == HD_NUM_SEGMENTS ? id : found;
         const uint64_t addend = address - m->segments[to].address;
         hd_segment *segment = &m->segments[id];
         memcpy(segment->bytes.at + (reloc.r_offset - segment->address), &addend, sizeof addend);

@@ -117,7 +117,7 @@ static bool decode_scalar(decoder *d, amd_format format)
     if (format <= AMD_SOPC)
         hd_amd_set_mode(I, AMD_FORM, AMD_SHORT);
     if (hd_is(d->f, I, HD_IS_BRANCH))
-        I->offset = ((int16_t)get(d, F_IMM) + 1) * 4;
+        I->offset = hd_amd_branch_offset((int16_t)get(d, F_IMM));
     hd_foreach_dst(I, i) {
         const char letter = d->row->dsts[i];
         I->dst[i] =
@@ -140,11 +140,11 @@ static bool decode_scalar(decoder *d, amd_format format)
     return true;
 }
 
-/* In gfx11's short forms, the top bit of a 16-bit VGPR's field is the half. */
 static hd_ref with_half(const decoder *d, hd_ref r, char type)
 {
-    if (hd_amd_is_gfx11(d->f) && hd_amd_is_half(type) && hd_amd_is_vgpr(r) && r.value >= 128) {
-        r.value -= 128;
+    if (hd_amd_is_gfx11(d->f) && hd_amd_is_half(type) && hd_amd_is_vgpr(r) &&
+        r.value >= AMD_HIGH_HALF_BIT) {
+        r.value -= AMD_HIGH_HALF_BIT;
         r.swizzle = AMD_WORD1;
     }
     return r;
@@ -267,14 +267,15 @@ static bool decode_long(decoder *d, amd_format first, amd_format last)
     hd_amd_set_mode(I, AMD_CLAMP, get(d, F_CLAMP));
     hd_amd_set_mode(I, AMD_OMOD, get(d, F_OMOD));
 
-    if (!hd_amd_is_gfx9(d->f) && hd_amd_is_cmpx(d->f, I)) {
+    if (hd_amd_hides_result(d->f, I)) {
         d->ignored |= field_mask(d, F_DST);
     } else if (row->num_dsts) {
         const char letter = row->dsts[0];
         I->dst[0] = operand(d, get(d, F_DST) + (letter == 'm' || letter == 'r' ? 0 : AMD_CODE_VGPR),
                             letter);
         I->dst[0].value += letter == 'A' ? AMD_FIRST_AGPR : 0;
-        I->dst[0].swizzle = row->num_dsts == 1 && get(d, F_OP_SEL) >> 3 ? AMD_WORD1 : 0;
+        I->dst[0].swizzle =
+            row->num_dsts == 1 && get(d, F_OP_SEL) & AMD_RESULT_OP_SEL ? AMD_WORD1 : 0;
     }
     if (hd_amd_permutes_rows(I->op))
         hd_amd_set_mode(I, AMD_READS_INACTIVE | AMD_ZERO_IF_NONE, get(d, F_OP_SEL));
@@ -345,12 +346,12 @@ static void decode_scalar_address(decoder *d)
 static void decode_local_operands(decoder *d)
 {
     hd_instr *I = &d->I;
-    const bool expected_first = d->row->access.op == HD_OP_CMPXCHG && !hd_amd_is_gfx11(d->f);
+    const bool expected_first = hd_amd_expects_first(d->f, d->row);
     I->src[0] = hd_reg(HD_FILE_LANE, get(d, F_ADDRESS), 1);
     for (unsigned s = 1; s < I->num_srcs; s++)
         I->src[s] =
             data_in(d, (s == 1) != expected_first ? F_DATA0 : F_DATA1, hd_amd_data_size(d->row));
-    if (d->row->access.how & (AMD_PAIR | AMD_STRIDED)) {
+    if (hd_amd_has_two_elements(d->row)) {
         hd_amd_set_mode(I, AMD_OFFSET0 | AMD_OFFSET1, I->offset);
         I->offset = 0;
     }
@@ -413,7 +414,7 @@ static bool decode_as(decoder *d, amd_encoding encoding)
     case AMD_IN_SOPP: return decode_scalar(d, AMD_SOPP);
     case AMD_IN_SOPK: return decode_scalar(d, AMD_SOPK);
     case AMD_IN_SOP2: return decode_scalar(d, AMD_SOP2);
-    case AMD_IN_VOP1: return get(d, F_OP) < 0x80 && decode_short(d, hd_amd_vop1_base(d->f));
+    case AMD_IN_VOP1: return get(d, F_OP) < AMD_NUM_VOP1 && decode_short(d, hd_amd_vop1_base(d->f));
     case AMD_IN_VOPC: return decode_short(d, 0);
     case AMD_IN_VOP2: return decode_short(d, AMD_VOP2_BASE);
     case AMD_IN_VOP3P: return decode_long(d, AMD_VOP3P, AMD_WHOLE);

@@ -11,13 +11,13 @@ typedef struct encoder {
     bool has_literal;
 } encoder;
 
-static void start(encoder *e, amd_encoding encoding)
+static inline void start(encoder *e, amd_encoding encoding)
 {
     e->layout = hd_amd_layout(e->f, encoding);
     e->bits |= e->layout->match;
 }
 
-static void put(encoder *e, amd_field field, uint32_t value)
+static inline void put(encoder *e, amd_field field, uint32_t value)
 {
     const unsigned shift = e->layout->fields[field].shift, width = e->layout->fields[field].width;
     e->bits |= (uint64_t)(value & ((1U << width) - 1)) << shift;
@@ -30,15 +30,17 @@ static unsigned code_of(encoder *e, hd_ref r, char type)
     return code;
 }
 
-static unsigned source_code(encoder *e, unsigned s)
+static inline unsigned source_code(encoder *e, unsigned s)
 {
-    return code_of(e, e->I->src[s], hd_amd_constant_type(e->I, s));
+    const hd_ref r = e->I->src[s];
+    return r.kind == HD_REG ? hd_amd_register_code(e->f, r)
+                            : code_of(e, r, hd_amd_constant_type(e->I, s));
 }
 
-static void put_register(encoder *e, amd_field field, hd_ref r)
+static inline void put_register(encoder *e, amd_field field, hd_ref r)
 {
     if (r.kind != HD_NONE)
-        put(e, field, code_of(e, r, 'w'));
+        put(e, field, hd_amd_register_code(e->f, r));
 }
 
 static void put_literal(encoder *e, unsigned s)
@@ -60,7 +62,7 @@ static void encode_scalar(encoder *e)
     if (I->num_dsts && !hd_amd_is_implicit(e->row->dsts[0]))
         put_register(e, F_DST, I->dst[0]);
     if (hd_is(e->f, I, HD_IS_BRANCH))
-        put(e, F_IMM, I->offset / 4 - 1);
+        put(e, F_IMM, hd_amd_branch_words(I));
 
     amd_field field = F_SRC0;
     hd_foreach_src(I, s) {
@@ -88,7 +90,7 @@ static void put_short_sources(encoder *e, amd_field first, amd_field second)
         if (letter == 'l') {
             put_literal(e, s);
         } else if (letter != 'm' && !hd_amd_is_implicit(letter) && !(s && hd_amd_swaps(e->I->op))) {
-            put(e, field, source_code(e, s) | (is_high(e->I->src[s]) ? 0x80 : 0));
+            put(e, field, source_code(e, s) | (is_high(e->I->src[s]) ? AMD_HIGH_HALF_BIT : 0));
             field = second;
         }
     }
@@ -97,11 +99,16 @@ static void put_short_sources(encoder *e, amd_field first, amd_field second)
 static void start_short(encoder *e)
 {
     const unsigned number = hd_amd_number(e->f, e->I);
-    const unsigned base = number < AMD_VOP2_BASE  ? 0
-                          : number < AMD_VOP2_END ? AMD_VOP2_BASE
-                                                  : hd_amd_vop1_base(e->f);
-    start(e, !base ? AMD_IN_VOPC : base == AMD_VOP2_BASE ? AMD_IN_VOP2 : AMD_IN_VOP1);
-    put(e, F_OP, number - base);
+    if (number < AMD_VOP2_BASE) {
+        start(e, AMD_IN_VOPC);
+        put(e, F_OP, number);
+    } else if (number < AMD_VOP2_END) {
+        start(e, AMD_IN_VOP2);
+        put(e, F_OP, number - AMD_VOP2_BASE);
+    } else {
+        start(e, AMD_IN_VOP1);
+        put(e, F_OP, number - hd_amd_vop1_base(e->f));
+    }
     if (e->I->num_dsts)
         put_register(e, F_DST, e->I->dst[0]);
 }
@@ -110,7 +117,7 @@ static void encode_short(encoder *e)
 {
     start_short(e);
     if (e->I->num_dsts && is_high(e->I->dst[0]))
-        put(e, F_DST, 0x80);
+        put(e, F_DST, AMD_HIGH_HALF_BIT);
     put_short_sources(e, F_SRC0, F_SRC1);
 }
 
@@ -142,27 +149,32 @@ static void encode_sdwa(encoder *e)
         put(e, F_UNUSED, hd_amd_mode(I, AMD_UNUSED));
         put(e, F_CLAMP, hd_amd_mode(I, AMD_CLAMP));
         put(e, F_OMOD, hd_amd_mode(I, AMD_OMOD));
-    } else if (!hd_amd_is_sgpr(I->dst[0], AMD_VCC) &&
-               (hd_amd_is_gfx9(e->f) || !hd_amd_is_cmpx(e->f, I))) {
+    } else if (!hd_amd_is_sgpr(I->dst[0], AMD_VCC) && !hd_amd_hides_result(e->f, I)) {
         put(e, F_HAS_SDST, 1);
         put_register(e, F_SDST, I->dst[0]);
     }
 }
 
-static void put_high_select(encoder *e, unsigned s, bool bit)
-{
-    put(e, s < 2 ? F_OP_SEL_HI : F_OP_SEL_HI2, (unsigned)bit << s % 2);
-}
-
-static void put_long_source(encoder *e, unsigned s)
+static void put_long_modifiers(encoder *e, unsigned s)
 {
     const hd_ref r = e->I->src[s];
-    put(e, F_SRC0 + s, source_code(e, s));
     put(e, F_NEG, r.neg << s);
     put(e, F_ABS, (r.abs || r.swizzle & AMD_NEG_HIGH) << s);
     put(e, F_OP_SEL, is_high(r) << s);
-    put_high_select(
-        e, s, e->row->format == AMD_MIX ? r.swizzle & AMD_PART : !(r.swizzle & AMD_HIGH_READS_LOW));
+}
+
+/* A bit for each source: its high half reads its high half, or in a mixed operation it is a half.
+ * Missing sources have theirs set. */
+static void put_high_selects(encoder *e)
+{
+    unsigned bits = 7;
+    hd_foreach_src(e->I, s) {
+        const unsigned swizzle = e->I->src[s].swizzle;
+        if (e->row->format == AMD_MIX ? !(swizzle & AMD_PART) : swizzle & AMD_HIGH_READS_LOW)
+            bits &= ~(1U << s);
+    }
+    put(e, F_OP_SEL_HI, bits);
+    put(e, F_OP_SEL_HI2, bits >> 2);
 }
 
 static void encode_long(encoder *e)
@@ -170,22 +182,34 @@ static void encode_long(encoder *e)
     const hd_instr *I = e->I;
     start(e, e->row->format == AMD_VOP ? AMD_IN_VOP3 : AMD_IN_VOP3P);
     put(e, F_OP, hd_amd_number(e->f, I));
-    put(e, F_CLAMP, hd_amd_mode(I, AMD_CLAMP));
-    put(e, F_OMOD, hd_amd_mode(I, AMD_OMOD));
-    if (I->num_dsts) {
-        put_register(e, F_DST, I->dst[0]);
-        put(e, F_OP_SEL, is_high(I->dst[0]) << 3);
+    if (I->mode & (AMD_CLAMP | AMD_OMOD)) {
+        put(e, F_CLAMP, hd_amd_mode(I, AMD_CLAMP));
+        put(e, F_OMOD, hd_amd_mode(I, AMD_OMOD));
     }
+    if (I->num_dsts)
+        put_register(e, F_DST, I->dst[0]);
+    if (I->num_dsts && is_high(I->dst[0]))
+        put(e, F_OP_SEL, AMD_RESULT_OP_SEL);
     if (hd_amd_permutes_rows(I->op))
         put(e, F_OP_SEL, hd_amd_mode(I, AMD_READS_INACTIVE | AMD_ZERO_IF_NONE));
     if (e->row->num_dsts > 1)
         put_register(e, F_SDST, I->dst[1]);
 
-    for (unsigned s = 0; s < 3; s++) {
-        if (s < I->num_srcs && !hd_amd_is_implicit(e->row->srcs[s]))
-            put_long_source(e, s);
-        else
-            put_high_select(e, s, true);
+    for (unsigned s = 0; s < I->num_srcs && !hd_amd_is_implicit(e->row->srcs[s]); s++) {
+        put(e, F_SRC0 + s, source_code(e, s));
+        if (hd_has_mods(I->src[s]))
+            put_long_modifiers(e, s);
+    }
+    if (e->row->format != AMD_VOP)
+        put_high_selects(e);
+}
+
+static void encode_vector(encoder *e)
+{
+    switch (hd_amd_mode(e->I, AMD_FORM)) {
+    case AMD_SHORT: encode_short(e); break;
+    case AMD_LONG: encode_long(e); break;
+    default: encode_sdwa(e);
     }
 }
 
@@ -222,7 +246,7 @@ static void encode_dual(encoder *e)
 static void start_memory(encoder *e, amd_encoding encoding)
 {
     const hd_instr *I = e->I;
-    const bool is_atomic = e->row->access.op == HD_OP_ATOMIC || e->row->access.op == HD_OP_CMPXCHG;
+    const bool is_atomic = hd_amd_is_atomic(e->row);
     start(e, encoding);
     put(e, F_OP, hd_amd_number(e->f, I));
     put(e, F_IMM, I->offset);
@@ -265,7 +289,7 @@ static void encode_smem(encoder *e)
 static void encode_ds(encoder *e)
 {
     const hd_instr *I = e->I;
-    const bool expected_first = e->row->access.op == HD_OP_CMPXCHG && !hd_amd_is_gfx11(e->f);
+    const bool expected_first = hd_amd_expects_first(e->f, e->row);
     start_memory(e, AMD_IN_DS);
     put(e, F_IMM, hd_amd_mode(I, AMD_OFFSET0 | AMD_OFFSET1));
     for (unsigned s = 1; s < I->num_srcs; s++)
@@ -297,7 +321,7 @@ static void encode_buffer(encoder *e)
     if (!I->num_srcs)
         return;
     put(e, F_HAS_ADDRESS, I->src[0].kind != HD_NONE);
-    put_register(e, F_SOFFSET, I->src[1]);
+    put(e, F_SOFFSET, code_of(e, I->src[1], 'w'));
     put(e, F_BASE, I->src[I->num_srcs - 1].value / 4);
     if (I->num_srcs > 3)
         put_data(e, F_DATA0, 2);
@@ -308,12 +332,9 @@ static size_t encode_single(const hd_func *f, const hd_instr *I, uint8_t out[HD_
     amd_copy copy;
     I = hd_amd_settled(f, I, &copy);
     encoder e = {.f = f, .I = I, .row = hd_amd_op(I->op)};
-    const amd_form form = hd_amd_mode(I, AMD_FORM);
 
     switch (e.row->format) {
-    case AMD_VOP:
-        (form == AMD_SHORT ? encode_short : form == AMD_LONG ? encode_long : encode_sdwa)(&e);
-        break;
+    case AMD_VOP: encode_vector(&e); break;
     case AMD_VOP3P:
     case AMD_MIX:
     case AMD_WHOLE: encode_long(&e); break;

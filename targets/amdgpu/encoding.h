@@ -4,7 +4,7 @@
 
 #include "amdgpu.h"
 
-/* ---- Operands ---- */
+/* ---- Operands. A `letter` or `type` is one of those that opcodes.def explains. ---- */
 
 /* Codes of a source beside the scalar registers. */
 enum {
@@ -56,6 +56,21 @@ hd_ref hd_amd_fixed_operand(const hd_func *f, const amd_op *row, char letter);
 /* The type in which source s reads a constant; 'p' is two halves. */
 char hd_amd_constant_type(const hd_instr *I, unsigned s);
 
+/* gfx11 exchanged the codes of M0 and the null register. The mapping is its own inverse. */
+static inline unsigned hd_amd_scalar_code(const hd_func *f, unsigned number)
+{
+    return (number | 1) == AMD_M0 && !hd_amd_is_gfx11(f) ? number ^ 1 : number;
+}
+
+static inline unsigned hd_amd_register_code(const hd_func *f, hd_ref r)
+{
+    return r.file == HD_FILE_LANE ? AMD_CODE_VGPR + r.value % AMD_FIRST_AGPR
+                                  : hd_amd_scalar_code(f, r.value);
+}
+
+/* AMD_CODE_LITERAL unless it is small. */
+unsigned hd_amd_integer_code(int32_t n);
+
 /* The code of a register, slot or immediate, with `*literal` set for AMD_CODE_LITERAL; and back. */
 unsigned hd_amd_operand_code(const hd_func *f, hd_ref r, char type, uint32_t *literal);
 hd_ref hd_amd_operand_of(const hd_func *f, unsigned code, char type, unsigned size,
@@ -72,13 +87,20 @@ static inline bool hd_amd_writes_exec(const hd_instr *I)
     return I->num_dsts && hd_amd_is_sgpr(I->dst[I->num_dsts - 1], AMD_EXEC);
 }
 
-bool hd_amd_is_cmpx(const hd_func *f, const hd_instr *I);
+static inline bool hd_amd_is_cmpx(const hd_func *f, const hd_instr *I)
+{
+    return I->op >= AMD_V_CMP_F16 && I->op <= AMD_V_CMP_CLASS_F64 && hd_amd_writes_exec(I) &&
+           I->num_dsts == (hd_amd_is_gfx9(f) ? 2 : 1);
+}
 
 /* The opcode field, conditions included; for VOP that of the long form. */
 unsigned hd_amd_number(const hd_func *f, const hd_instr *I);
 
 /* Where the short forms lie among the numbers of the long ones. */
-enum { AMD_VOP2_BASE = 0x100, AMD_VOP2_END = 0x140 };
+enum { AMD_VOP2_BASE = 0x100, AMD_VOP2_END = 0x140, AMD_NUM_VOP1 = 0x80 };
+
+/* In gfx11's short forms, this bit of a 16-bit VGPR's field says that it is the high half. */
+enum { AMD_HIGH_HALF_BIT = 0x80 };
 
 static inline unsigned hd_amd_vop1_base(const hd_func *f)
 {
@@ -88,7 +110,20 @@ static inline unsigned hd_amd_vop1_base(const hd_func *f)
 static inline bool hd_amd_has_short_form(const hd_func *f, const amd_op *row)
 {
     const unsigned number = row->numbers[f->target->chip];
-    return row->format == AMD_VOP && (number < AMD_VOP2_END || number - hd_amd_vop1_base(f) < 0x80);
+    return row->format == AMD_VOP &&
+           (number < AMD_VOP2_END || number - hd_amd_vop1_base(f) < AMD_NUM_VOP1);
+}
+
+/* RDNA's `v_cmpx` has no field for its result. */
+static inline bool hd_amd_hides_result(const hd_func *f, const hd_instr *I)
+{
+    return !hd_amd_is_gfx9(f) && hd_amd_is_cmpx(f, I);
+}
+
+/* Before gfx11, `ds_cmpstore` has the expected value before the new one. */
+static inline bool hd_amd_expects_first(const hd_func *f, const amd_op *row)
+{
+    return row->access.op == HD_OP_CMPXCHG && !hd_amd_is_gfx11(f);
 }
 
 /* Whether a vector instruction, whose operands suit its signature, can take this form. */
@@ -112,6 +147,9 @@ extern const uint16_t hd_amd_dual_ops[AMD_NUM_DUAL_Y];
 
 /* The place there of a settled instruction, or -1. */
 int hd_amd_dual_index(const hd_instr *I);
+
+/* Whether the halves can read their sources together, given the banks of the registers. */
+bool hd_amd_banks_differ(const hd_ref *x, unsigned num_x, const hd_ref *y, unsigned num_y);
 
 /* A half as an instruction that shares I's operands. */
 hd_instr hd_amd_dual_half(const hd_instr *I, unsigned half);
@@ -231,6 +269,9 @@ typedef enum amd_field {
     AMD_NUM_FIELDS
 } amd_field;
 
+/* F_OP_SEL has a bit for each source, then this one. */
+enum { AMD_RESULT_OP_SEL = 1 << 3 };
+
 /* The bits of F_SEL0 and F_SEL1. */
 enum { AMD_SDWA_DWORD = 6, AMD_SDWA_NEG = 1 << 4, AMD_SDWA_ABS = 1 << 5, AMD_SDWA_SCALAR = 1 << 7 };
 
@@ -242,7 +283,12 @@ typedef struct amd_layout {
     } fields[AMD_NUM_FIELDS];
 } amd_layout;
 
-const amd_layout *hd_amd_layout(const hd_func *f, amd_encoding encoding);
+extern const amd_layout hd_amd_layouts[AMD_NUM_CHIPS][AMD_NUM_ENCODINGS];
+
+static inline const amd_layout *hd_amd_layout(const hd_func *f, amd_encoding encoding)
+{
+    return &hd_amd_layouts[f->target->chip][encoding];
+}
 
 /* F_SEGMENT's values. */
 enum { AMD_FLAT_SEGMENT, AMD_SCRATCH_SEGMENT, AMD_GLOBAL_SEGMENT };
@@ -250,9 +296,9 @@ enum { AMD_FLAT_SEGMENT, AMD_SCRATCH_SEGMENT, AMD_GLOBAL_SEGMENT };
 /* The code in F_BASE that says there is no scalar base. */
 unsigned hd_amd_no_base(const hd_func *f, amd_format format, bool has_address);
 
-/* ---- s_waitcnt and s_waitcnt_depctr ---- */
+/* ---- Waits and messages ---- */
 
-/* The operand with which either waits for nothing. */
+/* The operand with which s_waitcnt and s_waitcnt_depctr wait for nothing. */
 enum { AMD_NO_WAITS = 0xffff };
 
 /* How many operations may stay outstanding. A counter's largest value, or more, is no wait. */
@@ -271,6 +317,9 @@ enum {
     AMD_VA_SDST = 7 << 9,
     AMD_VA_VDST = 15 << 12,
 };
+
+/* s_delay_alu has a producer, how many instructions later it waits again, and a second producer. */
+enum { AMD_DELAY_SKIP_SHIFT = 4, AMD_DELAY_SECOND_SHIFT = 7, AMD_DELAY_BITS = 11 };
 
 /* The message that gives a wave's registers back before its stores have finished. */
 enum { AMD_DEALLOC_VGPRS = 3 };

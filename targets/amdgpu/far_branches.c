@@ -10,8 +10,6 @@
 #include "binary.h"
 #include "heddle/pass.h"
 
-enum { REACH = 128 * 1024 };
-
 /* A branch counts as if it were far already, so making one far puts no other out of reach. */
 static unsigned most_bytes(const hd_func *f, const hd_instr *I)
 {
@@ -37,7 +35,7 @@ static bool may_be_far(const hd_block *B, const uint64_t *starts)
     if (!B->last || !B->last->target || B->last->op == AMD_S_FAR_BRANCH)
         return false;
     const uint64_t from = starts[B->index + 1], to = starts[B->last->target->index];
-    return HD_MAX(from, to) - HD_MIN(from, to) >= REACH;
+    return HD_MAX(from, to) - HD_MIN(from, to) >= AMD_BRANCH_REACH;
 }
 
 /* The first that the kernel does not use; at worst the last, which only spill code borrows. */
@@ -73,7 +71,7 @@ static bool make_far_branches(hd_func *f)
 {
     const uint32_t num_blocks = f->blocks.count;
     const uint64_t *starts = find_latest_starts(f);
-    if (starts[num_blocks] < REACH)
+    if (starts[num_blocks] < AMD_BRANCH_REACH)
         return false;
 
     hd_ref pair = hd_none();

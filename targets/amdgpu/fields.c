@@ -1,4 +1,4 @@
-/* The fields of each encoding on each chip, and the codes of operands. */
+/* Where the fields of each encoding lie on each chip, and those within DPP controls and waits. */
 #include "encoding.h"
 
 /* clang-format off */
@@ -40,7 +40,7 @@
 #define RDNA ALL_CHIPS, [AMD_IN_VOP3] = VOP3(0xd4000000), [AMD_IN_VOP3P] = VOP3P(0xcc000000), \
     [AMD_IN_DS] = DS([F_OP] = {18, 8})
 
-static const amd_layout layouts[AMD_NUM_CHIPS][AMD_NUM_ENCODINGS] = {
+const amd_layout hd_amd_layouts[AMD_NUM_CHIPS][AMD_NUM_ENCODINGS] = {
     [AMD_GFX900] = {GFX9,
         [AMD_IN_DS] = DS([F_OP] = {17, 8}),
         [AMD_IN_FLAT] = OLD_FLAT([F_IMM] = {0, 13}),
@@ -62,164 +62,9 @@ static const amd_layout layouts[AMD_NUM_CHIPS][AMD_NUM_ENCODINGS] = {
             [F_SEGMENT] = {16, 2}, [F_HAS_ADDRESS] = {55, 1}),
         [AMD_IN_MUBUF] = MUBUF([F_SLC] = {12, 1}, [F_DLC] = {13, 1}, [F_HAS_ADDRESS] = {54, 1})},
 };
-
-/* The constants from AMD_CODE_FLOATS on: 0.5, 1, 2 and 4 with both signs, then 1 / (2 pi). Those of
- * a double are its high words. */
-enum { NUM_FLOATS = 9 };
-static const uint32_t halves[NUM_FLOATS] = {0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118};
-static const uint32_t floats[NUM_FLOATS] = {
-    0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000, 0xc0000000, 0x40800000, 0xc0800000, 0x3e22f983};
-static const uint32_t doubles[NUM_FLOATS - 1] = {
-    0x3fe00000, 0xbfe00000, 0x3ff00000, 0xbff00000, 0x40000000, 0xc0000000, 0x40100000, 0xc0100000};
 /* clang-format on */
 
-const amd_layout *hd_amd_layout(const hd_func *f, amd_encoding encoding)
-{
-    return &layouts[f->target->chip][encoding];
-}
-
-/* gfx11 exchanged the codes of M0 and the null register. The mapping is its own inverse. */
-static unsigned scalar_code(const hd_func *f, unsigned number)
-{
-    return (number | 1) == AMD_M0 && !hd_amd_is_gfx11(f) ? number ^ 1 : number;
-}
-
-unsigned hd_amd_no_base(const hd_func *f, amd_format format, bool has_address)
-{
-    if (hd_amd_is_gfx9(f))
-        return format == AMD_FLAT ? 0 : 0x7f;
-    return has_address || hd_amd_is_gfx11(f) ? scalar_code(f, AMD_NULL) : 0x7f;
-}
-
-unsigned hd_amd_operand_size(const hd_func *f, const amd_op *row, char type)
-{
-    if (type == 'x' && row->num_dsts)
-        type = row->dsts[0];
-    if (type == 'm' || type == 'x' || type == 'C')
-        return hd_amd_mask_size(f);
-    return hd_amd_is_wide(type) || (row->format == AMD_VOP3P && !hd_amd_is_half(type)) ? 2 : 1;
-}
-
-hd_ref hd_amd_fixed_operand(const hd_func *f, const amd_op *row, char letter)
-{
-    hd_ref r = hd_amd_implicit(f, letter);
-    r.size = hd_amd_operand_size(f, row, letter);
-    return r;
-}
-
-unsigned hd_amd_result_size(const amd_op *row)
-{
-    const unsigned words = HD_MAX(row->access.bytes / 4, 1);
-    return row->access.how & (AMD_PAIR | AMD_STRIDED) ? 2 * words : words;
-}
-
-unsigned hd_amd_data_size(const amd_op *row)
-{
-    const unsigned words = HD_MAX(row->access.bytes / 4, 1);
-    return row->access.op == HD_OP_CMPXCHG && row->format != AMD_DS ? 2 * words : words;
-}
-
-char hd_amd_constant_type(const hd_instr *I, unsigned s)
-{
-    const amd_op *row = hd_amd_op(I->op);
-    const char type = hd_amd_source_type(row, s);
-    if (row->format == AMD_VOP3P && hd_amd_is_half(type))
-        return type == 'h' ? 'p' : 'w';
-    return row->format == AMD_MIX && I->src[s].swizzle & AMD_PART ? 'h' : type;
-}
-
-static const uint32_t *float_table(char type)
-{
-    return hd_amd_is_wide(type) ? doubles : type == 'h' || type == 'p' ? halves : floats;
-}
-
-static unsigned integer_code(int32_t n)
-{
-    if (n < -16 || n > 64)
-        return AMD_CODE_LITERAL;
-    return AMD_CODE_ZERO + (n >= 0 ? n : 64 - n);
-}
-
-static unsigned float_code(uint32_t bits, char type)
-{
-    const uint32_t *table = float_table(type);
-    for (unsigned i = 0; i < NUM_FLOATS - (unsigned)hd_amd_is_wide(type); i++) {
-        if (table[i] == bits)
-            return AMD_CODE_FLOATS + i;
-    }
-    return AMD_CODE_LITERAL;
-}
-
-/* A literal is the high word of a double, and the low word of an integer. The manuals disagree on
- * how that is extended, so one with its top bit set is refused. */
-static unsigned wide_code(hd_ref r, char type)
-{
-    const bool is_high = r.swizzle & AMD_HIGH_WORD;
-    const unsigned code =
-        is_high && r.value ? float_code(r.value, type) : integer_code((int32_t)r.value);
-    if (code != AMD_CODE_LITERAL)
-        return code;
-    return (type == 'F' ? is_high : !is_high && r.value <= INT32_MAX) ? code : AMD_NO_CODE;
-}
-
-unsigned hd_amd_operand_code(const hd_func *f, hd_ref r, char type, uint32_t *literal)
-{
-    if (r.kind == HD_SLOT)
-        return r.value;
-    if (r.kind != HD_IMM)
-        return r.file == HD_FILE_LANE ? AMD_CODE_VGPR + r.value % 256 : scalar_code(f, r.value);
-
-    const bool is_half = hd_amd_is_half(type) && !(r.swizzle & AMD_LITERAL);
-    unsigned code = AMD_CODE_LITERAL;
-    if (r.swizzle & AMD_LITERAL)
-        code = AMD_CODE_LITERAL;
-    else if (hd_amd_is_wide(type))
-        code = wide_code(r, type);
-    else if ((code = integer_code(is_half ? (int16_t)r.value : (int32_t)r.value)) ==
-             AMD_CODE_LITERAL)
-        code = float_code(type == 'h' ? r.value & 0xffff : r.value, type);
-    if (code == AMD_CODE_LITERAL)
-        *literal = is_half ? r.value & 0xffff : r.value;
-    return code;
-}
-
-hd_ref hd_amd_operand_of(const hd_func *f, unsigned code, char type, unsigned size,
-                         uint32_t literal)
-{
-    const bool is_wide = hd_amd_is_wide(type);
-    hd_ref r = {.kind = HD_IMM, .size = is_wide ? 2 : 1};
-
-    if (code >= AMD_CODE_VGPR)
-        return hd_reg(HD_FILE_LANE, code - AMD_CODE_VGPR, size);
-    if (code < AMD_CODE_ZERO)
-        return hd_amd_sgpr(scalar_code(f, code), size);
-    if (code <= AMD_CODE_ZERO + 80) {
-        r.value = code <= AMD_CODE_ZERO + 64 ? code - AMD_CODE_ZERO : AMD_CODE_ZERO + 64 - code;
-    } else if (code - AMD_CODE_FLOATS < NUM_FLOATS - (unsigned)is_wide) {
-        r.value = float_table(type)[code - AMD_CODE_FLOATS];
-        r.swizzle = is_wide ? AMD_HIGH_WORD : 0;
-    } else if (code == AMD_CODE_LITERAL) {
-        uint32_t again = 0;
-        r.value = literal;
-        r.swizzle = type == 'F' ? AMD_HIGH_WORD : 0;
-        if (hd_amd_operand_code(f, r, type, &again) != code || again != literal)
-            r.swizzle |= AMD_LITERAL;
-    } else {
-        return (hd_ref){.kind = HD_SLOT, .value = code, .size = size};
-    }
-    return r;
-}
-
-bool hd_amd_inline64(uint64_t bits, hd_ref *operand)
-{
-    const bool is_small = bits + 16 <= 80;
-    *operand = (hd_ref){.kind = HD_IMM,
-                        .size = 2,
-                        .value = is_small ? bits : bits >> 32,
-                        .swizzle = is_small ? 0 : AMD_HIGH_WORD};
-    return is_small || (!(uint32_t)bits && float_code(bits >> 32, 'F') != AMD_CODE_LITERAL);
-}
-
+/* Sets of chips. */
 enum { GFX942 = 1 << AMD_GFX942, OLD = 1 << AMD_GFX900 | GFX942, ALL = 0xff, NEW = ALL & ~OLD };
 
 const amd_dpp_kind hd_amd_dpp_kinds[] = {
@@ -251,6 +96,8 @@ const amd_dpp_kind *hd_amd_dpp_kind(const hd_func *f, const hd_instr *I)
     return NULL;
 }
 
+/* From the lowest bit up, gfx11 has expcnt at 0, lgkmcnt at 4 and vmcnt at 10. Older chips have
+ * four bits of vmcnt at 0, expcnt at 4, lgkmcnt at 8, and two more of vmcnt at 14. */
 uint32_t hd_amd_pack_wait(const hd_func *f, amd_wait wait)
 {
     const unsigned vm = HD_MIN(wait.vm, 63), exp = HD_MIN(wait.exp, 7);

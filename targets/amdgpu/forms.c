@@ -5,60 +5,36 @@
  *    s_mov_b32 s0, 1000           =>   s_movk_i32 s0, 1000 */
 #include "encoding.h"
 
-const uint16_t hd_amd_dual_ops[AMD_NUM_DUAL_Y] = {
-    AMD_V_FMAC_F32, AMD_V_FMAAK_F32,         AMD_V_FMAMK_F32,     AMD_V_MUL_F32,     AMD_V_ADD_F32,
-    AMD_V_SUB_F32,  AMD_V_SUBREV_F32,        [8] = AMD_V_MOV_B32, AMD_V_CNDMASK_B32, AMD_V_MAX_F32,
-    AMD_V_MIN_F32,  [16] = AMD_V_ADD_NC_U32, AMD_V_LSHLREV_B32,   AMD_V_AND_B32,
-};
-
-int hd_amd_dual_index(const hd_instr *I)
+/* What a condition adds to the number of a comparison's row. */
+static unsigned condition_number(const hd_func *f, const hd_instr *I)
 {
-    const bool is_plain = hd_amd_mode(I, AMD_FORM) == AMD_SHORT && !(I->mode & AMD_DPP);
-    for (int i = 0; is_plain && i <= AMD_NUM_DUAL_X + 2; i++) {
-        if (hd_amd_dual_ops[i] == I->op)
-            return i;
-    }
-    return -1;
+    static const uint8_t scalar_order[AMD_COND + 1] = {
+        [HD_NE] = 1, [HD_GT] = 2, [HD_GE] = 3, [HD_LT] = 4, [HD_LE] = 5};
+    enum { GFX10_UNORDERED_F16 = 0x20 }; /* that half of its conditions lies apart */
+    const unsigned cond = I->mode & AMD_COND;
+    if (hd_amd_op(I->op)->format != AMD_VOP)
+        return scalar_order[cond];
+    if (I->op == AMD_V_CMP_F16 && f->target->chip == AMD_GFX1030 && cond & HD_U)
+        return GFX10_UNORDERED_F16 + cond - HD_U;
+    return cond;
 }
 
-hd_instr hd_amd_dual_half(const hd_instr *I, unsigned half)
+/* And what the write to EXEC adds. */
+static unsigned cmpx_number(const hd_func *f, const amd_op *row)
 {
-    const unsigned x = hd_amd_dual_ops[hd_amd_mode(I, AMD_DUAL_X)];
-    hd_instr part = *I;
-    part.op = half ? hd_amd_dual_ops[hd_amd_mode(I, AMD_DUAL_Y)] : x;
-    part.dst += half;
-    part.src += half ? hd_amd_op(x)->num_srcs : 0;
-    part.num_dsts = 1;
-    part.num_srcs = hd_amd_op(part.op)->num_srcs;
-    part.mode = 0;
-    hd_amd_set_mode(&part, AMD_FORM, AMD_SHORT);
-    return part;
-}
-
-bool hd_amd_is_cmpx(const hd_func *f, const hd_instr *I)
-{
-    return I->op >= AMD_V_CMP_F16 && I->op <= AMD_V_CMP_CLASS_F64 && hd_amd_writes_exec(I) &&
-           I->num_dsts == (hd_amd_is_gfx9(f) ? 2 : 1);
+    if (hd_amd_is_gfx11(f))
+        return 0x80;
+    return hd_amd_is_gfx9(f) && !row->conditional ? 1 : 0x10;
 }
 
 unsigned hd_amd_number(const hd_func *f, const hd_instr *I)
 {
-    static const uint8_t scalar_order[16] = {
-        [HD_NE] = 1, [HD_GT] = 2, [HD_GE] = 3, [HD_LT] = 4, [HD_LE] = 5};
     const amd_op *row = hd_amd_op(I->op);
-    unsigned number = row->numbers[f->target->chip];
-
-    if (row->conditional)
-        number += row->format == AMD_VOP ? I->mode & AMD_COND : scalar_order[I->mode & AMD_COND];
-    /* gfx10 has the unordered half of the f16 conditions apart. */
-    if (I->op == AMD_V_CMP_F16 && f->target->chip == AMD_GFX1030 && I->mode & HD_U)
-        number += 0x20 - HD_U;
-    if (hd_amd_is_cmpx(f, I))
-        number += hd_amd_is_gfx11(f) ? 0x80 : hd_amd_is_gfx9(f) && !row->conditional ? 1 : 0x10;
-    return number;
+    return row->numbers[f->target->chip] + (row->conditional ? condition_number(f, I) : 0) +
+           (hd_amd_is_cmpx(f, I) ? cmpx_number(f, row) : 0);
 }
 
-static bool is_literal(const hd_func *f, const hd_instr *I, unsigned s)
+static inline bool is_literal(const hd_func *f, const hd_instr *I, unsigned s)
 {
     uint32_t literal;
     return I->src[s].kind == HD_IMM && hd_amd_operand_code(f, I->src[s], hd_amd_constant_type(I, s),
@@ -80,12 +56,13 @@ static unsigned part_of(hd_ref r)
 }
 
 /* gfx11 spends the top bit of a 16-bit operand's register field on the half. */
-static bool fits_short(const hd_func *f, hd_ref r, char letter, char type)
+static inline bool fits_short(const hd_func *f, hd_ref r, char letter, char type)
 {
     if (letter == 'm')
         return hd_amd_is_sgpr(r, AMD_VCC);
     if (hd_amd_is_gfx11(f) && hd_amd_is_half(type) && hd_amd_is_vgpr(r))
-        return r.kind == HD_REG && r.value < 128 && (!part_of(r) || part_of(r) == AMD_WORD1);
+        return r.kind == HD_REG && r.value < AMD_HIGH_HALF_BIT &&
+               (!part_of(r) || part_of(r) == AMD_WORD1);
     return !part_of(r);
 }
 
@@ -103,21 +80,32 @@ static bool can_be_short(const hd_func *f, const hd_instr *I, const amd_op *row)
             return false;
     }
     for (unsigned d = 0; d < row->num_dsts; d++) {
-        const bool is_implied = !hd_amd_is_gfx9(f) && hd_amd_is_cmpx(f, I);
-        if (!is_implied && !fits_short(f, I->dst[d], row->dsts[d], row->dsts[d]))
+        if (!fits_short(f, I->dst[d], row->dsts[d], row->dsts[d]) && !hd_amd_hides_result(f, I))
             return false;
     }
     return true;
 }
 
 /* Before gfx11, only the 16-bit operations without a short form can name a half. */
+static bool long_form_names_half(const hd_func *f, const amd_op *row, hd_ref r)
+{
+    if (hd_amd_is_gfx11(f))
+        return hd_amd_is_vgpr(r) || row != hd_amd_op(AMD_V_CNDMASK_B16);
+    return !hd_amd_has_short_form(f, row) && row != hd_amd_op(AMD_V_MAD_LEGACY_U16);
+}
+
 static bool fits_long(const hd_func *f, const amd_op *row, hd_ref r, char type)
 {
-    return !part_of(r) ||
-           (part_of(r) == AMD_WORD1 && hd_amd_is_half(type) && r.kind != HD_IMM &&
-            (hd_amd_is_gfx11(f)
-                 ? hd_amd_is_vgpr(r) || row != hd_amd_op(AMD_V_CNDMASK_B16)
-                 : !hd_amd_has_short_form(f, row) && row != hd_amd_op(AMD_V_MAD_LEGACY_U16)));
+    return !part_of(r) || (part_of(r) == AMD_WORD1 && hd_amd_is_half(type) && r.kind != HD_IMM &&
+                           long_form_names_half(f, row, r));
+}
+
+static bool names_part(const hd_instr *I)
+{
+    unsigned parts = I->num_dsts ? part_of(I->dst[0]) : 0;
+    hd_foreach_src(I, s)
+        parts |= part_of(I->src[s]);
+    return parts || I->mode & AMD_UNUSED;
 }
 
 static bool can_be_long(const hd_func *f, const hd_instr *I, const amd_op *row)
@@ -127,6 +115,8 @@ static bool can_be_long(const hd_func *f, const hd_instr *I, const amd_op *row)
         return false;
     if (row->format != AMD_VOP)
         return !(I->mode & AMD_OMOD) && !part_of(I->dst[0]);
+    if (!names_part(I))
+        return true;
     hd_foreach_src(I, s) {
         if (!fits_long(f, row, I->src[s], hd_amd_source_type(row, s)))
             return false;
@@ -159,27 +149,24 @@ bool hd_amd_fits_form(const hd_func *f, const hd_instr *I, amd_form form)
                               : can_be_sdwa(f, I, row);
 }
 
-static unsigned mirror_of(unsigned op)
+/* The opcode that does the same with its first two sources exchanged, or 0. */
+static unsigned mirror_of(const hd_func *f, const hd_instr *I)
 {
-    switch (op) {
+    switch (I->op) {
     case AMD_V_SUB_F32:
     case AMD_V_SUB_F16:
     case AMD_V_SUB_NC_U32:
     case AMD_V_SUB_NC_U16:
     case AMD_V_SUB_CO_U32:
-    case AMD_V_SUB_CO_CI_U32: return op + 1;
-    default:
-        return hd_amd_op(op)->conditional ||
-                       hd_amd_op_infos[op - HD_OP_TARGET].properties & HD_IS_COMMUTES
-                   ? op
-                   : 0;
+    case AMD_V_SUB_CO_CI_U32: return I->op + 1; /* the row of v_subrev */
+    default: return hd_amd_op(I->op)->conditional || hd_is(f, I, HD_IS_COMMUTES) ? I->op : 0;
     }
 }
 
 /* Exchanges the first two sources, if there is a way to keep the meaning. */
 static bool commute(const hd_func *f, hd_instr *I)
 {
-    const unsigned op = I->mode & AMD_DPP ? 0 : mirror_of(I->op);
+    const unsigned op = I->mode & AMD_DPP ? 0 : mirror_of(f, I);
     if (!op || !hd_amd_has(f, op))
         return false;
     const hd_ref first = I->src[0];
@@ -196,31 +183,42 @@ static bool is_same_register(hd_ref a, hd_ref b)
     return a.kind == HD_REG && hd_same(a, b);
 }
 
+static bool is_signed16(uint32_t bits)
+{
+    return (int32_t)bits == (int16_t)bits;
+}
+
+/* The opcode that compares with this constant in 16 bits, or I's own. */
+static unsigned short_comparison(const hd_instr *I, uint32_t constant)
+{
+    const bool is_equality = (I->mode & AMD_COND) == HD_EQ || (I->mode & AMD_COND) == HD_NE;
+    if (is_signed16(constant) && (is_equality || I->op == AMD_S_CMP_I32))
+        return AMD_S_CMPK_I32;
+    if (constant <= UINT16_MAX && (is_equality || I->op == AMD_S_CMP_U32))
+        return AMD_S_CMPK_U32;
+    return I->op;
+}
+
+/* A literal of 16 bits can lie in the instruction's own word. */
 static void settle_scalar(const hd_func *f, hd_instr *I)
 {
     const bool is_compare = I->op == AMD_S_CMP_I32 || I->op == AMD_S_CMP_U32;
     const bool is_update = I->op == AMD_S_ADD_I32 || I->op == AMD_S_MUL_I32;
-    if ((is_compare || is_update) && I->src[0].kind == HD_IMM)
+    if (!is_compare && !is_update && I->op != AMD_S_MOV_B32)
+        return;
+    if (I->op != AMD_S_MOV_B32 && I->src[0].kind == HD_IMM)
         commute(f, I);
-    if (!(is_compare || is_update || I->op == AMD_S_MOV_B32) ||
-        !is_literal(f, I, I->op != AMD_S_MOV_B32))
-        return;
 
-    const hd_ref constant = I->src[I->op != AMD_S_MOV_B32];
-    const bool is_signed16 = (int32_t)constant.value == (int16_t)constant.value;
-    const bool is_equality = (I->mode & AMD_COND) == HD_EQ || (I->mode & AMD_COND) == HD_NE;
-    if (constant.swizzle)
+    const unsigned last = I->num_srcs - 1;
+    const hd_ref constant = I->src[last];
+    if (!is_literal(f, I, last) || constant.swizzle)
         return;
-    if (I->op == AMD_S_MOV_B32 && is_signed16)
+    if (I->op == AMD_S_MOV_B32 && is_signed16(constant.value))
         I->op = AMD_S_MOVK_I32;
-    else if (is_update && is_signed16 && is_same_register(I->dst[0], I->src[0]))
+    else if (is_update && is_signed16(constant.value) && is_same_register(I->dst[0], I->src[0]))
         I->op = I->op == AMD_S_ADD_I32 ? AMD_S_ADDK_I32 : AMD_S_MULK_I32;
-    else if (is_compare && I->src[0].kind == HD_REG && is_signed16 &&
-             (is_equality || I->op == AMD_S_CMP_I32))
-        I->op = AMD_S_CMPK_I32;
-    else if (is_compare && I->src[0].kind == HD_REG && constant.value <= 0xffff &&
-             (is_equality || I->op == AMD_S_CMP_U32))
-        I->op = AMD_S_CMPK_U32;
+    else if (is_compare && I->src[0].kind == HD_REG)
+        I->op = short_comparison(I, constant.value);
 }
 
 static bool becomes_short(const hd_func *f, hd_instr *I, unsigned op)
@@ -231,17 +229,17 @@ static bool becomes_short(const hd_func *f, hd_instr *I, unsigned op)
     return true;
 }
 
-/* The rows of a multiply-add's short forms follow its own: accumulating, then with a literal
- * factor, then with a literal addend. The factors are tried in both orders. */
+/* The rows of a multiply-add's short forms follow its own. The factors are tried in both orders. */
 static bool shorten_multiply_add(const hd_func *f, hd_instr *I)
 {
+    enum { ACCUMULATING = 1, LITERAL_FACTOR, LITERAL_ADDEND };
     const unsigned op = I->op;
     const bool accumulates = is_same_register(I->dst[0], I->src[2]);
     const bool takes_literal = op != AMD_V_FMA_F64 && has_literal(f, I);
     for (unsigned order = 0; order < 2 && (accumulates || takes_literal); order++) {
-        if ((accumulates && becomes_short(f, I, op + 1)) ||
-            (takes_literal && is_literal(f, I, 1) && becomes_short(f, I, op + 2)) ||
-            (takes_literal && is_literal(f, I, 2) && becomes_short(f, I, op + 3)))
+        if ((accumulates && becomes_short(f, I, op + ACCUMULATING)) ||
+            (takes_literal && is_literal(f, I, 1) && becomes_short(f, I, op + LITERAL_FACTOR)) ||
+            (takes_literal && is_literal(f, I, 2) && becomes_short(f, I, op + LITERAL_ADDEND)))
             return true;
         commute(f, I);
     }
@@ -259,7 +257,9 @@ static amd_form settle_vector(const hd_func *f, hd_instr *I)
         commute(f, I);
 
     const amd_op *row = hd_amd_op(I->op);
-    return can_be_short(f, I, row) ? AMD_SHORT : can_be_long(f, I, row) ? AMD_LONG : AMD_SDWA;
+    if (can_be_short(f, I, row))
+        return AMD_SHORT;
+    return names_part(I) && !can_be_long(f, I, row) ? AMD_SDWA : AMD_LONG;
 }
 
 static bool is_unsettled(const hd_instr *I)

@@ -6,16 +6,6 @@
 #include "amdgpu.h"
 #include "heddle/hazards.h"
 
-enum {
-    AMD_GFX803 = AMD_NUM_CHIPS,
-    AMD_GFX906,
-    AMD_GFX908,
-    AMD_GFX90A,
-    AMD_GFX950,
-    AMD_GFX1010,
-    AMD_GFX1200,
-};
-
 /* Sets of chips, for hd_rule.chips. */
 enum {
     ON_803 = 1 << AMD_GFX803,

@@ -23,55 +23,65 @@ static unsigned clause_kind(const hd_instr *I)
     return row->format == AMD_SCRATCH ? AMD_GLOBAL : row->format;
 }
 
+/* Returns the last load of the clause. */
+static hd_instr *add_clause(hd_instr *first)
+{
+    const unsigned kind = clause_kind(first);
+    hd_instr *last = first;
+    unsigned length = 1;
+    for (; last->next && clause_kind(last->next) == kind && length < MAX_CLAUSE; length++)
+        last = last->next;
+    if (length > 1) {
+        hd_builder b = hd_before(first);
+        hd_amd_emit(&b, AMD_S_CLAUSE, hd_none(), hd_imm(length - 1));
+    }
+    return last;
+}
+
 static void add_clauses(hd_block *B)
 {
-    for (hd_instr *first = B->first, *after; first; first = after) {
-        const unsigned kind = clause_kind(first);
-        unsigned length = 1;
-        for (after = first->next;
-             kind && after && clause_kind(after) == kind && length < MAX_CLAUSE;
-             after = after->next)
-            length++;
-        if (length > 1) {
-            hd_builder b = hd_before(first);
-            hd_amd_emit(&b, AMD_S_CLAUSE, hd_none(), hd_imm(length - 1));
-        }
-    }
+    for (hd_instr *I = B->first; I; I = I->next)
+        if (clause_kind(I))
+            I = add_clause(I);
 }
 
 /* s_delay_alu names a producer by how many of its kind have issued since. */
 typedef enum pipe { VALU, TRANS, SALU, NUM_PIPES } pipe;
 
 static const struct {
-    unsigned first_code, depth;
-} pipes[NUM_PIPES] = {{1, 4}, {5, 3}, {9, 1}};
+    unsigned first_code; /* of the newest producer */
+    unsigned depth;      /* how many can be named */
+} pipes[NUM_PIPES] = {[VALU] = {1, 4}, [TRANS] = {5, 3}, [SALU] = {9, 1}};
 
-enum { SKIP_SHIFT = 4, SECOND_SHIFT = 7, MAX_SKIP = 5, NUM_UNITS = 128 + 256 };
+enum { MAX_SKIP = 5, NUM_SCALARS = 128, NUM_UNITS = NUM_SCALARS + 256 };
+
+typedef struct writer {
+    uint32_t serial; /* in its pipe */
+    pipe pipe;
+} writer;
 
 typedef struct delays {
-    struct {
-        uint32_t serial; /* in its pipe */
-        pipe pipe;
-    } writers[NUM_UNITS];
+    writer writers[NUM_UNITS];
     uint32_t issued[NUM_PIPES], landed[NUM_PIPES];
     hd_instr *open; /* an s_delay_alu whose second half is free */
     unsigned since_open;
 } delays;
 
-static unsigned unit_of(hd_ref r, unsigned word)
+/* Those of the operand's first register and the next, or null if it is not followed. */
+static inline writer *writers_of(delays *d, hd_ref r)
 {
-    return (r.file == HD_FILE_LANE ? 128 : 0) + r.value + word;
-}
-
-static bool is_tracked(hd_ref r)
-{
-    return r.kind == HD_REG && r.file <= HD_FILE_UNIFORM && !hd_amd_is_sgpr(r, AMD_NULL);
+    if (r.kind != HD_REG)
+        return NULL;
+    if (r.file == HD_FILE_LANE)
+        return &d->writers[NUM_SCALARS + r.value];
+    return r.file == HD_FILE_UNIFORM && r.value != AMD_NULL ? &d->writers[r.value] : NULL;
 }
 
 static void emit_delay(delays *d, hd_instr *I, unsigned code)
 {
     if (d->open && d->since_open <= MAX_SKIP) {
-        d->open->src[0].value |= d->since_open << SKIP_SHIFT | code << SECOND_SHIFT;
+        d->open->src[0].value |=
+            d->since_open << AMD_DELAY_SKIP_SHIFT | code << AMD_DELAY_SECOND_SHIFT;
         d->open = NULL;
     } else {
         hd_builder b = hd_before(I);
@@ -84,11 +94,10 @@ static void wait_for_sources(delays *d, hd_instr *I)
 {
     uint32_t newest[NUM_PIPES] = {0};
     hd_foreach_src(I, s) {
-        for (unsigned word = 0; is_tracked(I->src[s]) && word < I->src[s].size; word++) {
-            const unsigned unit = unit_of(I->src[s], word);
-            newest[d->writers[unit].pipe] =
-                HD_MAX(newest[d->writers[unit].pipe], d->writers[unit].serial);
-        }
+        const hd_ref r = I->src[s];
+        const writer *w = writers_of(d, r);
+        for (unsigned word = 0; w && word < r.size; word++)
+            newest[w[word].pipe] = HD_MAX(newest[w[word].pipe], w[word].serial);
     }
     for (pipe p = 0; p < NUM_PIPES; p++) {
         if (newest[p] > d->landed[p] && d->issued[p] - newest[p] < pipes[p].depth) {
@@ -109,12 +118,12 @@ static void record_results(delays *d, const hd_instr *I)
     if (unit >= AMD_UNIT_SMEM)
         return;
 
-    d->issued[p]++;
+    const writer self = {++d->issued[p], p};
     hd_foreach_dst(I, i) {
-        for (unsigned word = 0; is_tracked(I->dst[i]) && word < I->dst[i].size; word++) {
-            d->writers[unit_of(I->dst[i], word)].serial = d->issued[p];
-            d->writers[unit_of(I->dst[i], word)].pipe = p;
-        }
+        const hd_ref r = I->dst[i];
+        writer *w = writers_of(d, r);
+        for (unsigned word = 0; w && word < r.size; word++)
+            w[word] = self;
     }
 }
 
@@ -126,7 +135,8 @@ static void add_delays(delays *d, hd_block *B)
         if (hd_amd_is_valu(I))
             wait_for_sources(d, I);
         record_results(d, I);
-        d->since_open += I->op == AMD_S_SEGMENT ? 3 : 1;
+        d->since_open +=
+            I->op == AMD_S_SEGMENT ? AMD_SEGMENT_LENGTH + hd_amd_segment_waits(B->func) : 1;
     }
 }
 

@@ -261,10 +261,9 @@ static bool alu_is_legal(const hd_func *f, const hd_instr *I, const amd_op *row)
     return hd_amd_fits_form(f, I, hd_amd_mode(I, AMD_FORM));
 }
 
-/* The halves read their sources through ports that each reach one bank of registers at a time. */
+/* One result must be even and one odd, and the halves share the constant bus. */
 static bool dual_is_legal(const hd_func *f, const hd_instr *I)
 {
-    static const unsigned bank_masks[3] = {3, 3, 1};
     const unsigned x = hd_amd_mode(I, AMD_DUAL_X), y = hd_amd_mode(I, AMD_DUAL_Y);
     if (f->target->wave_size != 32 || f->stage == HD_SELECTED || x >= AMD_NUM_DUAL_X ||
         !hd_amd_dual_ops[x] || !hd_amd_dual_ops[y] || I->num_dsts != 2 ||
@@ -273,11 +272,8 @@ static bool dual_is_legal(const hd_func *f, const hd_instr *I)
         return false;
 
     const hd_instr X = hd_amd_dual_half(I, 0), Y = hd_amd_dual_half(I, 1);
-    for (unsigned s = 0; s < HD_MIN(X.num_srcs, Y.num_srcs); s++) {
-        if (hd_amd_is_vgpr(X.src[s]) && hd_amd_is_vgpr(Y.src[s]) &&
-            !((X.src[s].value ^ Y.src[s].value) & bank_masks[s]))
-            return false;
-    }
+    if (!hd_amd_banks_differ(X.src, X.num_srcs, Y.src, Y.num_srcs))
+        return false;
     bus bus = {0};
     add_to_bus(f, &X, &bus);
     add_to_bus(f, &Y, &bus);
@@ -323,7 +319,7 @@ static bool offset_fits(const hd_func *f, const hd_instr *I, const amd_op *row)
     const amd_range range = hd_amd_offsets(f, row->format);
     const bool is_signed =
         row->format == AMD_SMEM || row->format == AMD_GLOBAL || row->format == AMD_SCRATCH;
-    if (row->access.how & (AMD_PAIR | AMD_STRIDED))
+    if (hd_amd_has_two_elements(row))
         return I->offset == 0;
     return !(I->mode & (AMD_OFFSET0 | AMD_OFFSET1)) && I->offset <= range.max &&
            I->offset >= (is_signed ? -range.max - 1 : 0);

@@ -9,7 +9,7 @@
 /* Asks lld for the library. */
 __asm__(".section .deplibs,\"MS\",@0x6fff4c04,1\n.asciz \"msgpackc\"\n.previous");
 
-static const char *const param_kinds[] = {
+const char *const hd_amd_param_kinds[HD_PARAM_HIDDEN] = {
     [HD_PARAM_VALUE] = "by_value",
     [HD_PARAM_BUFFER] = "global_buffer",
     [HD_PARAM_LOCAL] = "dynamic_shared_pointer",
@@ -17,7 +17,7 @@ static const char *const param_kinds[] = {
 
 /* ---- Building ---- */
 
-enum { MAX_KEYS = 20 };
+enum { MAX_PARAM_KEYS = 6, MAX_KERNEL_KEYS = 20 };
 
 static msgpack_object number(uint64_t n)
 {
@@ -62,11 +62,11 @@ static msgpack_object numbers(hd_arena *arena, const uint32_t *values, uint32_t 
 static msgpack_object describe_param(const hd_func *f, hd_arena *arena, const hd_param *param)
 {
     const char *kind = param->kind == HD_PARAM_HIDDEN ? hd_amd_hidden[param->sysval].name
-                                                      : param_kinds[param->kind];
+                                                      : hd_amd_param_kinds[param->kind];
     if (!kind)
         hd_fail_at(f, NULL, "AMD's runtimes have no such hidden parameter");
 
-    msgpack_object map = new_map(arena, 6);
+    msgpack_object map = new_map(arena, MAX_PARAM_KEYS);
     if (param->kind == HD_PARAM_BUFFER || param->kind == HD_PARAM_LOCAL)
         set(&map, ".address_space", string(param->kind == HD_PARAM_LOCAL ? "local" : "global"));
     if (param->name)
@@ -80,11 +80,11 @@ static msgpack_object describe_param(const hd_func *f, hd_arena *arena, const hd
 }
 
 /* The keys are in the order in which the assembler sorts them. */
-static msgpack_object describe_kernel(const hd_func *f, hd_arena *arena)
+static msgpack_object describe_kernel(const hd_func *f, amd_usage usage, hd_arena *arena)
 {
     const hd_kernel *kernel = &f->kernel;
-    const amd_usage usage = hd_amd_usage(f);
-    msgpack_object map = new_map(arena, MAX_KEYS), params = new_array(arena, kernel->params.count);
+    msgpack_object map = new_map(arena, MAX_KERNEL_KEYS),
+                   params = new_array(arena, kernel->params.count);
     hd_foreach(kernel->params, param)
         append(&params, describe_param(f, arena, param));
 
@@ -113,12 +113,12 @@ static msgpack_object describe_kernel(const hd_func *f, hd_arena *arena)
     return map;
 }
 
-static msgpack_object describe_module(hd_module *m)
+static msgpack_object describe_module(hd_module *m, const amd_usage *usages)
 {
     msgpack_object map = new_map(&m->arena, 3), kernels = new_array(&m->arena, m->funcs.count);
-    hd_foreach(m->funcs, f) {
-        if (hd_amd_is_kernel(*f))
-            append(&kernels, describe_kernel(*f, &m->arena));
+    for (uint32_t i = 0; i < m->funcs.count; i++) {
+        if (hd_amd_is_kernel(m->funcs.at[i]))
+            append(&kernels, describe_kernel(m->funcs.at[i], usages[i], &m->arena));
     }
     set(&map, "amdhsa.kernels", kernels);
     set(&map, "amdhsa.target",
@@ -139,10 +139,10 @@ static int write_packed(void *data, const char *bytes, size_t size)
     return 0;
 }
 
-hd_bytes hd_amd_pack_metadata(hd_module *m)
+hd_bytes hd_amd_pack_metadata(hd_module *m, const amd_usage *usages)
 {
     packing p = {&m->arena};
-    msgpack_pack_object(&(msgpack_packer){&p, write_packed}, describe_module(m));
+    msgpack_pack_object(&(msgpack_packer){&p, write_packed}, describe_module(m, usages));
     return p.bytes;
 }
 
@@ -206,135 +206,10 @@ static void print_yaml(FILE *out, const msgpack_object *node, int indent)
     }
 }
 
-void hd_amd_print_metadata(FILE *out, hd_module *m)
+void hd_amd_print_metadata(FILE *out, hd_module *m, const amd_usage *usages)
 {
-    const msgpack_object tree = describe_module(m);
+    const msgpack_object tree = describe_module(m, usages);
     fputs("\t.amdgpu_metadata\n---\n", out);
     print_yaml(out, &tree, 0);
     fputs("...\n\t.end_amdgpu_metadata\n", out);
-}
-
-/* ---- Reading ---- */
-
-static bool is_text(msgpack_object node, const char *text)
-{
-    return node.type == MSGPACK_OBJECT_STR && node.via.str.size == strlen(text) &&
-           memcmp(node.via.str.ptr, text, node.via.str.size) == 0;
-}
-
-/* Nil if it is missing. */
-static msgpack_object get(msgpack_object map, const char *key)
-{
-    for (uint32_t i = 0; map.type == MSGPACK_OBJECT_MAP && i < map.via.map.size; i++) {
-        if (is_text(map.via.map.ptr[i].key, key))
-            return map.via.map.ptr[i].val;
-    }
-    return (msgpack_object){MSGPACK_OBJECT_NIL};
-}
-
-static uint32_t as_number(hd_module *m, msgpack_object node, const char *key, uint32_t max)
-{
-    if (node.type == MSGPACK_OBJECT_NIL)
-        return 0;
-    if (node.type != MSGPACK_OBJECT_POSITIVE_INTEGER || node.via.u64 > max)
-        hd_fail(m, 0, "broken code object: %s is not a number up to %u", key, max);
-    return node.via.u64;
-}
-
-static uint32_t get_number(hd_module *m, msgpack_object map, const char *key, uint32_t max)
-{
-    return as_number(m, get(map, key), key, max);
-}
-
-static const char *get_string(hd_module *m, msgpack_object map, const char *key)
-{
-    const msgpack_object node = get(map, key);
-    return node.type == MSGPACK_OBJECT_STR ? hd_copy(&m->arena, node.via.str.ptr, node.via.str.size)
-                                           : NULL;
-}
-
-static msgpack_object_array get_array(msgpack_object map, const char *key)
-{
-    const msgpack_object node = get(map, key);
-    return node.type == MSGPACK_OBJECT_ARRAY ? node.via.array : (msgpack_object_array){0};
-}
-
-/* Hidden parameters that heddle does not know stay zero. */
-static void read_param(hd_func *f, msgpack_object map)
-{
-    hd_module *m = f->module;
-    const char *kind = get_string(m, map, ".value_kind");
-    hd_param param = {.name = get_string(m, map, ".name"),
-                      .offset = get_number(m, map, ".offset", f->kernel.param_bytes),
-                      .pointee_align =
-                          get_number(m, map, ".pointee_align", m->target->max_local_bytes)};
-    param.size = get_number(m, map, ".size", f->kernel.param_bytes - param.offset);
-
-    while (kind && param.kind < HD_PARAM_HIDDEN && strcmp(kind, param_kinds[param.kind]) != 0)
-        param.kind++;
-    if (!kind ||
-        (param.kind == HD_PARAM_HIDDEN && strncmp(kind, "hidden_", strlen("hidden_")) != 0))
-        hd_fail_at(f, NULL, "parameters of the kind '%s' are not supported", kind ? kind : "");
-    if (param.kind != HD_PARAM_HIDDEN) {
-        if (param.pointee_align & (param.pointee_align - 1) ||
-            (param.kind != HD_PARAM_VALUE && param.size != 8 &&
-             !(param.kind == HD_PARAM_LOCAL && param.size == 4)))
-            hd_fail_at(f, NULL,
-                       "broken code object: a pointer parameter's size or alignment is wrong");
-        hd_push(&f->arena, f->kernel.params, param);
-        return;
-    }
-    for (param.sysval = 0; param.sysval < HD_NUM_SYSVALS; param.sysval++) {
-        const amd_hidden *hidden = &hd_amd_hidden[param.sysval];
-        if (hidden->name && strcmp(hidden->name, kind) == 0 && hidden->size == param.size)
-            hd_push(&f->arena, f->kernel.params, param);
-    }
-}
-
-static void read_kernel(hd_module *m, msgpack_object map)
-{
-    const char *name = get_string(m, map, ".name");
-    if (!name)
-        hd_fail(m, 0, "broken code object: a kernel has no name");
-
-    hd_func *f = hd_new_func(m, name);
-    hd_kernel *kernel = &f->kernel;
-    kernel->param_bytes =
-        get_number(m, map, ".kernarg_segment_size", 2 * m->target->max_param_bytes);
-    kernel->param_align = get_number(m, map, ".kernarg_segment_align", m->target->max_param_bytes);
-    kernel->max_group_size =
-        get_number(m, map, ".max_flat_workgroup_size", m->target->max_group_size);
-    kernel->registers[HD_FILE_LANE] = get_number(m, map, ".vgpr_count", 512);
-    kernel->registers[HD_FILE_UNIFORM] = get_number(m, map, ".sgpr_count", 128);
-    kernel->spills[HD_FILE_LANE] = get_number(m, map, ".vgpr_spill_count", UINT32_MAX);
-    kernel->spills[HD_FILE_UNIFORM] = get_number(m, map, ".sgpr_spill_count", UINT32_MAX);
-
-    const msgpack_object_array sizes = get_array(map, ".reqd_workgroup_size"),
-                               params = get_array(map, ".args");
-    for (uint32_t i = 0; sizes.size == 3 && i < 3; i++)
-        kernel->group_size[i] =
-            as_number(m, sizes.ptr[i], ".reqd_workgroup_size", m->target->max_group_size);
-    for (uint32_t i = 0; i < params.size; i++)
-        read_param(f, params.ptr[i]);
-}
-
-static void read_kernels(hd_module *m, void *tree)
-{
-    const msgpack_object_array kernels = get_array(*(msgpack_object *)tree, "amdhsa.kernels");
-    for (uint32_t i = 0; i < kernels.size; i++)
-        read_kernel(m, kernels.ptr[i]);
-}
-
-void hd_amd_read_metadata(hd_module *m, const uint8_t *bytes, size_t size)
-{
-    msgpack_unpacked unpacked;
-    msgpack_unpacked_init(&unpacked);
-    const bool is_whole =
-        msgpack_unpack_next(&unpacked, (const char *)bytes, size, NULL) == MSGPACK_UNPACK_SUCCESS;
-    const bool was_read = is_whole && hd_try(m, read_kernels, &unpacked.data);
-    msgpack_unpacked_destroy(&unpacked);
-    if (!is_whole)
-        hd_fail(m, 0, "broken code object: the metadata is not MessagePack");
-    if (!was_read)
-        hd_fail_again(m);
 }

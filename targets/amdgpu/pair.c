@@ -10,27 +10,33 @@
 
 enum { WINDOW = 16 };
 
+/* Registers share bits, which costs a few pairs but keeps the sets small. */
+enum { VGPR_BITS = 128, SGPR_BITS = 64 };
+
 typedef struct registers {
-    uint64_t bits[3]; /* the VGPRs modulo 128, then the SGPRs modulo 64 */
+    uint64_t bits[(VGPR_BITS + SGPR_BITS) / 64];
 } registers;
 
 typedef struct entry {
     hd_instr *I;
     registers reads, writes;
-    int dual_op; /* or -1 */
-    bool is_wall;
+    int dual_op;  /* or -1 */
+    bool is_wall; /* nothing moves across it */
 } entry;
 
-static void add_registers(registers *set, const hd_ref *refs, unsigned count)
+static inline void add_registers(registers *set, const hd_ref *refs, unsigned count)
 {
-    for (const hd_ref *r = refs; r < refs + count; r++) {
-        for (unsigned i = 0; r->kind == HD_REG && r->file <= HD_FILE_UNIFORM && i < r->size; i++)
+    for (unsigned i = 0; i < count; i++) {
+        const hd_ref r = refs[i];
+        if (r.kind != HD_REG || r.file > HD_FILE_UNIFORM)
+            continue;
+        for (unsigned n = r.value; n < r.value + r.size; n++)
             hd_set_bit(set->bits,
-                       r->file == HD_FILE_LANE ? (r->value + i) % 128 : 128 + (r->value + i) % 64);
+                       r.file == HD_FILE_LANE ? n % VGPR_BITS : VGPR_BITS + n % SGPR_BITS);
     }
 }
 
-static bool meet(const registers *a, const registers *b)
+static inline bool meet(const registers *a, const registers *b)
 {
     return (a->bits[0] & b->bits[0]) | (a->bits[1] & b->bits[1]) | (a->bits[2] & b->bits[2]);
 }
@@ -43,25 +49,32 @@ static void gather(entry *into, const entry *other)
     }
 }
 
-static bool depend(const entry *a, const entry *b)
+static inline bool depend(const entry *a, const entry *b)
 {
     return meet(&a->writes, &b->reads) || meet(&a->writes, &b->writes) ||
            meet(&a->reads, &b->writes);
 }
 
-static entry new_entry(const hd_func *f, hd_instr *I)
+static void fill_entry(const hd_func *f, entry *e, hd_instr *I)
 {
-    entry e = {I, .dual_op = -1};
+    *e = (entry){I, .dual_op = -1};
     if (hd_amd_is_valu(I)) {
         hd_amd_settle(f, I);
-        e.dual_op = hd_amd_dual_index(I);
+        e->dual_op = hd_amd_dual_index(I);
+    } else {
+        e->is_wall = hd_is(f, I, HD_IS_BRANCH | HD_IS_TERMINATOR);
     }
-    add_registers(&e.reads, I->src, I->num_srcs);
-    add_registers(&e.writes, I->dst, I->num_dsts);
-    e.is_wall = hd_is(f, I, HD_IS_BRANCH | HD_IS_TERMINATOR);
+    add_registers(&e->reads, I->src, I->num_srcs);
+    add_registers(&e->writes, I->dst, I->num_dsts);
     hd_foreach_dst(I, d)
-        e.is_wall |= hd_regs_overlap(I->dst[d], hd_amd_sgpr(AMD_EXEC, 2));
-    return e;
+        e->is_wall |= hd_regs_overlap(I->dst[d], hd_amd_sgpr(AMD_EXEC, 2));
+}
+
+static bool is_legal_pair(const hd_func *f, const hd_instr *pair, unsigned num_x)
+{
+    /* Most candidates fail on their banks, which are quick to test. */
+    return hd_amd_banks_differ(pair->src, num_x, pair->src + num_x, pair->num_srcs - num_x) &&
+           hd_amd_is_legal(f, pair);
 }
 
 /* Puts the pair before `place`, if it is legal with one half's sources as they are or exchanged. */
@@ -79,7 +92,7 @@ static bool emit_pair(hd_func *f, const entry *x, const entry *y, hd_instr *plac
     hd_amd_set_mode(&pair, AMD_DUAL_X, x->dual_op);
     hd_amd_set_mode(&pair, AMD_DUAL_Y, y->dual_op);
 
-    if (!hd_amd_is_legal(f, &pair)) {
+    if (!is_legal_pair(f, &pair, x->I->num_srcs)) {
         const bool commutes_x = hd_is(f, x->I, HD_IS_COMMUTES) && hd_amd_is_vgpr(src[0]);
         hd_ref *first = commutes_x ? src : src + x->I->num_srcs;
         if (!commutes_x && !hd_is(f, y->I, HD_IS_COMMUTES))
@@ -87,7 +100,7 @@ static bool emit_pair(hd_func *f, const entry *x, const entry *y, hd_instr *plac
         const hd_ref old = first[0];
         first[0] = first[1];
         first[1] = old;
-        if (!hd_amd_is_legal(f, &pair))
+        if (!is_legal_pair(f, &pair, x->I->num_srcs))
             return false;
     }
     hd_builder b = hd_before(place);
@@ -101,26 +114,34 @@ static bool may_pair(const entry *first, const entry *second)
            !meet(&first->writes, &second->reads);
 }
 
-/* The first rather goes down than the second up, which might then wait sooner for a load. */
+/* `between` tells of the instructions that part the two. The first rather goes down than the second
+ * up, which might then wait sooner for a load. */
+static bool join(hd_func *f, entry *first, entry *second, const entry *between)
+{
+    const bool sinks = !depend(first, between);
+    if (!sinks && depend(second, between))
+        return false;
+    hd_instr *place = sinks ? second->I : first->I;
+    if (!emit_pair(f, first, second, place) && !emit_pair(f, second, first, place))
+        return false;
+
+    hd_remove(first->I);
+    hd_remove(second->I);
+    if (sinks)
+        gather(second, first);
+    else
+        *second = (entry){0};
+    second->dual_op = -1;
+    return true;
+}
+
 static bool find_partner(hd_func *f, entry *first, const entry *end)
 {
     entry between = {0};
-    for (entry *second = first + 1; second < end && second <= first + WINDOW && !second->is_wall;
-         second++) {
-        const bool sinks = !depend(first, &between);
-        if (may_pair(first, second) && (sinks || !depend(second, &between))) {
-            hd_instr *place = sinks ? second->I : first->I;
-            if (emit_pair(f, first, second, place) || emit_pair(f, second, first, place)) {
-                hd_remove(first->I);
-                hd_remove(second->I);
-                if (sinks)
-                    gather(second, first);
-                else
-                    *second = (entry){0};
-                second->dual_op = -1;
-                return true;
-            }
-        }
+    const entry *limit = first + HD_MIN(end - first, WINDOW + 1);
+    for (entry *second = first + 1; second < limit && !second->is_wall; second++) {
+        if (may_pair(first, second) && join(f, first, second, &between))
+            return true;
         gather(&between, second);
     }
     return false;
@@ -135,8 +156,10 @@ static bool pair_valu(hd_func *f)
     hd_vec(entry) entries = {0};
     hd_foreach_block(f, B) {
         entries.count = 0;
-        hd_foreach_in_block(B, I)
-            hd_push(&f->scratch, entries, new_entry(f, I));
+        hd_foreach_in_block(B, I) {
+            hd_reserve(&f->scratch, entries, entries.count + 1);
+            fill_entry(f, &entries.at[entries.count++], I);
+        }
         hd_foreach(entries, e)
             changed |= e->dual_op >= 0 && find_partner(f, e, entries.at + entries.count);
     }

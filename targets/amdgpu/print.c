@@ -1,19 +1,6 @@
 /* Instructions in the syntax of LLVM's assembler. */
 #include "syntax.h"
 
-const char *const hd_amd_segment_labels[HD_NUM_SEGMENTS] = {".Lconstants", ".Lvariables"};
-
-const char *const hd_amd_float_names[] = {"0.5",  "-0.5", "1.0",  "-1.0",       "2.0",
-                                          "-2.0", "4.0",  "-4.0", "0.15915494", NULL};
-const char *const hd_amd_part_names[] = {"DWORD",  "BYTE_0", "BYTE_1", "BYTE_2",
-                                         "BYTE_3", "WORD_0", "WORD_1", NULL};
-const char *const hd_amd_unused_names[] = {"UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", NULL};
-const char *const hd_amd_delay_names[16] = {"NO_DEP",        "VALU_DEP_1",    "VALU_DEP_2",
-                                            "VALU_DEP_3",    "VALU_DEP_4",    "TRANS32_DEP_1",
-                                            "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1",
-                                            "SALU_CYCLE_1",  "SALU_CYCLE_2",  "SALU_CYCLE_3"};
-const char *const hd_amd_skip_names[8] = {"SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
-
 typedef struct printer {
     FILE *out;
     const hd_func *f;
@@ -23,37 +10,9 @@ typedef struct printer {
     const char *separator;
 } printer;
 
-static const char *name_on_chip(const hd_func *f, const amd_op *row)
-{
-    if (hd_amd_is_gfx9(f) && row->gfx9)
-        return row->gfx9;
-    return !hd_amd_is_gfx11(f) && row->gfx10 ? row->gfx10 : row->name;
-}
-
 void hd_amd_print_label(FILE *out, uint32_t function, const hd_block *B)
 {
     fprintf(out, ".LBB%u_%u", function, B->index);
-}
-
-const char *hd_amd_mnemonic(const hd_func *f, const hd_instr *I, char buffer[AMD_MAX_MNEMONIC])
-{
-    static const char *const conditions[16] = {"_f",   "_lt",  "_eq",  "_le",  "_gt",  "_lg",
-                                               "_ge",  "_o",   "_u",   "_nge", "_nlg", "_ngt",
-                                               "_nle", "_neq", "_nlt", "_tru"};
-    const amd_op *row = hd_amd_op(I->op);
-    const char *name = name_on_chip(f, row),
-               *condition = row->conditional ? conditions[I->mode & AMD_COND] : "";
-    if (!row->conditional && row->dsts[0] != 'm')
-        return name;
-
-    if ((I->mode & AMD_COND) == HD_NE && hd_amd_is_valu(I) && !hd_amd_is_float(row->srcs[0]))
-        condition = "_ne";
-    if ((I->mode & AMD_COND) == AMD_COND && hd_amd_is_gfx11(f))
-        condition = "_t";
-    const char *type = strchr(name + 2, '_');
-    snprintf(buffer, AMD_MAX_MNEMONIC, "%.*s%s%s%s", (int)(type - name), name,
-             hd_amd_is_cmpx(f, I) ? "x" : "", condition, type);
-    return buffer;
 }
 
 static void print_mnemonic(const printer *p)
@@ -154,7 +113,8 @@ static void print_operand(printer *p, hd_ref r, char type)
 
 static void print_wait(const printer *p, uint32_t bits)
 {
-    const amd_wait wait = hd_amd_unpack_wait(p->f, bits), none = hd_amd_unpack_wait(p->f, 0xffff);
+    const amd_wait wait = hd_amd_unpack_wait(p->f, bits),
+                   none = hd_amd_unpack_wait(p->f, AMD_NO_WAITS);
     if (hd_amd_pack_wait(p->f, wait) != bits || hd_amd_pack_wait(p->f, none) == bits) {
         fprintf(p->out, " 0x%x", bits);
         return;
@@ -169,16 +129,17 @@ static void print_wait(const printer *p, uint32_t bits)
 
 static bool print_delay(const printer *p, uint32_t bits)
 {
-    const char *first = hd_amd_delay_names[bits & 15], *skip = hd_amd_skip_names[bits >> 4 & 7],
-               *second = hd_amd_delay_names[bits >> 7 & 15];
-
-    if (!first || !skip || !second || bits >> 11)
+    const unsigned first = bits & hd_low_mask(AMD_DELAY_SKIP_SHIFT);
+    const unsigned skip = (bits & hd_low_mask(AMD_DELAY_SECOND_SHIFT)) >> AMD_DELAY_SKIP_SHIFT;
+    const unsigned second = bits >> AMD_DELAY_SECOND_SHIFT;
+    if (bits >> AMD_DELAY_BITS || !hd_amd_delay_names[first] || !hd_amd_skip_names[skip] ||
+        !hd_amd_delay_names[second])
         return false;
-    fprintf(p->out, " instid0(%s)", first);
-    if (bits >> 4 & 7)
-        fprintf(p->out, " | instskip(%s)", skip);
-    if (bits >> 7)
-        fprintf(p->out, " | instid1(%s)", second);
+    fprintf(p->out, " instid0(%s)", hd_amd_delay_names[first]);
+    if (skip)
+        fprintf(p->out, " | instskip(%s)", hd_amd_skip_names[skip]);
+    if (second)
+        fprintf(p->out, " | instid1(%s)", hd_amd_delay_names[second]);
     return true;
 }
 
@@ -199,7 +160,7 @@ static void print_immediate(printer *p, uint32_t bits)
 static void print_operands(printer *p)
 {
     const hd_instr *I = p->I;
-    const bool hides_result = !hd_amd_is_gfx9(p->f) && hd_amd_is_cmpx(p->f, I);
+    const bool hides_result = hd_amd_hides_result(p->f, I);
     for (unsigned d = 0; d < p->row->num_dsts; d++) {
         if (!hd_amd_is_implicit(p->row->dsts[d]) && !hides_result)
             print_operand(p, I->dst[d], p->row->dsts[d]);
@@ -304,7 +265,7 @@ static void print_alu(printer *p)
         if (I->target)
             hd_amd_print_label(p->out, p->function, I->target);
         else
-            fprintf(p->out, "%u", (uint16_t)(I->offset / 4 - 1));
+            fprintf(p->out, "%u", (uint16_t)hd_amd_branch_words(I));
     }
     if (!hd_amd_is_valu(I))
         return;
@@ -377,16 +338,6 @@ static void print_sequence(const printer *whole)
     }
 }
 
-const char *hd_amd_source_order(const hd_func *f, const amd_op *row)
-{
-    switch (row->format) {
-    case AMD_DS: return row->access.op == HD_OP_CMPXCHG && !hd_amd_is_gfx11(f) ? "021" : "012";
-    case AMD_FLAT: return "02";
-    case AMD_BUFFER: return row->access.op == HD_OP_LOAD ? "021" : "2031";
-    default: return "021";
-    }
-}
-
 static void print_offset(printer *p)
 {
     const hd_instr *I = p->I;
@@ -408,7 +359,7 @@ static void print_offset(printer *p)
 static void print_memory(printer *p)
 {
     const hd_instr *I = p->I;
-    fputs(name_on_chip(p->f, p->row), p->out);
+    print_mnemonic(p);
     if (I->num_dsts)
         print_operand(p, I->dst[0], 'w');
     for (const char *digit = hd_amd_source_order(p->f, p->row); *digit; digit++) {
@@ -420,7 +371,7 @@ static void print_memory(printer *p)
         print_offset(p);
 
     const bool has_scopes = p->f->target->chip == AMD_GFX942 && p->row->format != AMD_SMEM;
-    const bool is_atomic = p->row->access.op == HD_OP_ATOMIC || p->row->access.op == HD_OP_CMPXCHG;
+    const bool is_atomic = hd_amd_is_atomic(p->row);
     if (p->row->format != AMD_DS && (is_atomic ? I->num_dsts : I->mode & AMD_GLC))
         fputs(has_scopes ? " sc0" : " glc", p->out);
     if (I->mode & AMD_SLC)

@@ -26,7 +26,7 @@ static const hd_field abi_fields[] = {
     {"group_info", AMD_GROUP_INFO, 1}, {"wave_offset", AMD_WAVE_OFFSET, 1},
     {"local_id_x", AMD_LOCAL_ID_X, 1}, {"local_id_y", AMD_LOCAL_ID_Y, 1},
     {"local_id_z", AMD_LOCAL_ID_Z, 1}, {"described", AMD_DESCRIBED, 1},
-    {"user_sgprs", AMD_USER_SGPRS, 5}, {"callee", AMD_CALLEE, 1}, {NULL},
+    {"user_sgprs", AMD_USER_SGPRS, AMD_USER_SGPRS_BITS}, {"callee", AMD_CALLEE, 1}, {NULL},
 };
 /* clang-format on */
 

@@ -43,11 +43,11 @@ static void print_code(FILE *out, hd_func *f, uint32_t index)
     }
 }
 
-static void print_function(FILE *out, hd_func *f, uint32_t index)
+static void print_function(FILE *out, hd_func *f, uint32_t index, amd_usage usage)
 {
     const char *symbol = symbol_text(f->module, f->kernel.name);
     const uint32_t size = hd_lay_out_code(f);
-    hd_amd_check_branches(f);
+    hd_amd_check_branches(f, size);
 
     fputs("\n\t.text\n", out);
     declare(out, symbol, "function");
@@ -57,7 +57,7 @@ static void print_function(FILE *out, hd_func *f, uint32_t index)
     if (!hd_amd_is_kernel(f))
         return;
     fprintf(out, "\n\t.rodata\n\t.p2align 6\n\t.amdhsa_kernel %s\n", symbol);
-    hd_amd_descriptor(f, size, out);
+    hd_amd_descriptor(f, usage, size, out);
     fputs("\t.end_amdhsa_kernel\n", out);
 }
 
@@ -109,17 +109,18 @@ void hd_amd_write_text(FILE *out, hd_module *m)
 {
     fprintf(out, "\t.amdgcn_target \"amdgcn-amd-amdhsa--%s\"\n\t.amdhsa_code_object_version 5\n",
             m->target->name);
+    const amd_usage *usages = hd_amd_usages(m);
     for (uint32_t i = 0; i < m->funcs.count; i++)
-        print_function(out, m->funcs.at[i], i);
+        print_function(out, m->funcs.at[i], i, usages[i]);
 
     const amd_padding padding = hd_amd_end_padding(m->target);
     if (padding.bytes)
         fprintf(out, "\n\t.text\n\t.p2alignl %d, 0x%x\n\t.fill %u, 4, 0x%x\n",
                 __builtin_ctz(padding.align), padding.word, padding.bytes / 4, padding.word);
     for (hd_segment_id id = 0; id < HD_NUM_SEGMENTS; id++) {
-        if (hd_amd_has_segment(m, id))
+        if (hd_amd_has_segment(m, usages, id))
             print_segment(out, m, id);
     }
     fputc('\n', out);
-    hd_amd_print_metadata(out, m);
+    hd_amd_print_metadata(out, m, usages);
 }

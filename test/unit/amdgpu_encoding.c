@@ -158,7 +158,7 @@ static void sample_target(const hd_target *target, FILE *text, FILE *bytes)
     sampler s = {hd_at_end(hd_new_block(f, NULL)), 1, text, bytes};
     f->stage = HD_FINAL;
     for (unsigned op = HD_OP_TARGET; op < AMD_AFTER_OPCODES; op++) {
-        if (hd_amd_has(f, op) && op != AMD_S_SEGMENT &&
+        if (hd_amd_has(f, op) && hd_amd_op(op)->format != AMD_SEQUENCE &&
             (op != AMD_V_DUAL || target->wave_size == 32))
             sample_opcode(&s, op);
     }

@@ -45,7 +45,6 @@ typedef struct foreign_file {
     hd_bytes bytes;
     bool is_binary;
     const char *triple, *features; /* for the assembler */
-    unsigned elf_machine;
     hd_vec(source_line) lines;
     hd_vec(foreign_instr) instrs; /* by hd_loc */
     hd_names numbers, hwregs;     /* of mnemonics and addresses; of hardware registers */

@@ -261,7 +261,7 @@ static bool resolve_branch(reader *r, hd_instr *I)
     if (r->file->is_binary || isdigit((unsigned char)*name) || *name == '-') {
         const int16_t words =
             r->file->is_binary ? hd_amd_foreign(I)->low_half : (int16_t)strtol(name, NULL, 0);
-        I->offset = 4 + 4 * words;
+        I->offset = hd_amd_branch_offset(words);
         I->mode |= words == 0x3f && hd_amd_is_on(r->b.f, ON_1010) ? AMD_IS_FORBIDDEN : 0;
         hd_amd_foreign(I)->is_by_number = true;
         return r->has_sizes;

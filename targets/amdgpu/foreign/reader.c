@@ -9,13 +9,6 @@ static const char *const chip_names[] = {
     [AMD_GFX1100] = "gfx1100", [AMD_GFX1200] = "gfx1200", NULL,
 };
 
-/* EF_AMDGPU_MACH. */
-static const uint8_t elf_machines[] = {
-    [AMD_GFX803] = 0x2a,  [AMD_GFX900] = 0x2c,  [AMD_GFX906] = 0x2f,  [AMD_GFX908] = 0x30,
-    [AMD_GFX90A] = 0x3f,  [AMD_GFX942] = 0x4c,  [AMD_GFX950] = 0x4f,  [AMD_GFX1010] = 0x33,
-    [AMD_GFX1030] = 0x36, [AMD_GFX1100] = 0x41, [AMD_GFX1200] = 0x48,
-};
-
 static const hd_op_info ops[] = {
     {"plain"},
     {"conditional", .properties = HD_IS_BRANCH},
@@ -189,7 +182,6 @@ static void read_foreign(hd_module *m, const hd_read_options *options, hd_bytes 
         .bytes = bytes,
         .triple = "amdgcn-amd-amdhsa",
         .features = "",
-        .elf_machine = elf_machines[chip],
         .is_binary = hd_is_elf(bytes.at, bytes.count, EM_AMDGPU),
     };
     m->target = &file->target;

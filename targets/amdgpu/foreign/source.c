@@ -3,8 +3,8 @@
  * The assembler's listing has no line numbers, so a directive that it echoes goes before each
  * statement. That survives macros, .rept and .if. Included files are pasted in, to be marked too.
  */
+#include "../binary.h"
 #include "foreign.h"
-#include "heddle/elf.h"
 #include "heddle/process.h"
 
 #include <ctype.h>
@@ -309,7 +309,6 @@ char *hd_amd_expand(foreign_file *file, hd_bytes marked)
 static void note_symbol(foreign_file *file, const hd_elf *elf, const Elf64_Sym *symbol,
                         const char *name)
 {
-    enum { PROPERTIES_OFFSET = 56, WAVE32_BIT = 10 };
     const size_t length = strlen(name);
     const bool is_descriptor = length > 3 && strcmp(name + length - 3, ".kd") == 0;
     if (!is_descriptor && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
@@ -319,22 +318,26 @@ static void note_symbol(foreign_file *file, const hd_elf *elf, const Elf64_Sym *
     *kind = is_descriptor || *kind == KERNEL_SYMBOL ? KERNEL_SYMBOL : FUNCTION_SYMBOL;
 
     const hd_elf_section *section = is_descriptor ? hd_elf_section_at(elf, symbol->st_shndx) : NULL;
-    const uint8_t *descriptor =
-        section ? hd_elf_range(section, symbol->st_value - section->header.sh_addr, 64) : NULL;
-    if (descriptor)
-        choose(&file->options.wave64, !(descriptor[PROPERTIES_OFFSET + 1] >> (WAVE32_BIT - 8) & 1));
+    amd_descriptor descriptor;
+    const uint8_t *bytes =
+        section
+            ? hd_elf_range(section, symbol->st_value - section->header.sh_addr, sizeof descriptor)
+            : NULL;
+    if (!bytes)
+        return;
+    memcpy(&descriptor, bytes, sizeof descriptor);
+    choose(&file->options.wave64, !(descriptor.properties >> AMD_WAVE32_BIT & 1));
 }
 
 void hd_amd_inspect_binary(foreign_file *file)
 {
-    enum { MACHINE = 0xff, XNACK = 0x300 };
     hd_elf elf;
     const char *error = hd_elf_read(&elf, &file->m->arena, file->bytes.at, file->bytes.count);
     if (error)
         hd_fail(file->m, 0, "%s", error);
-    if ((elf.header.e_flags & MACHINE) != file->elf_machine)
+    if ((elf.header.e_flags & AMD_MACHINE) != hd_amd_machines[file->target.chip])
         hd_fail(file->m, 0, "this code object is not for %s", file->options.chip);
-    choose(&file->options.xnack, (elf.header.e_flags & XNACK) == XNACK);
+    choose(&file->options.xnack, (elf.header.e_flags & AMD_XNACK_ON) == AMD_XNACK_ON);
 
     hd_foreach(elf.sections, section) {
         const bool has_symbols =
