@@ -63,7 +63,7 @@ enum {
 };
 
 /* In HD_FILE_LANE. */
-enum { AMD_FIRST_AGPR = 256 };
+enum { AMD_NUM_VGPRS = 256, AMD_FIRST_AGPR = AMD_NUM_VGPRS };
 
 /* HD_SLOT values. The windows of flat addresses are right only when read as two words. */
 enum { AMD_LOCAL_WINDOW = 235, AMD_PRIVATE_WINDOW = 237, AMD_INVERSE_2PI = 248 };
@@ -129,8 +129,15 @@ enum {
     AMD_LITERAL = 1 << 7, /* decoded: it has a word of its own, and is not sign-extended */
 };
 
-/* A 64-bit constant as an operand that any 64-bit place takes at no cost; false if there is none.
- */
+/* The integers that an operand can be at no cost. */
+enum { AMD_MIN_INLINE = -16, AMD_MAX_INLINE = 64 };
+
+static inline bool hd_amd_is_inline_integer(int64_t n)
+{
+    return n >= AMD_MIN_INLINE && n <= AMD_MAX_INLINE;
+}
+
+/* A constant as an operand that any 64-bit place takes at no cost; false if there is none. */
 bool hd_amd_inline64(uint64_t bits, hd_ref *operand);
 
 /* ---- Opcodes ---- */
@@ -298,7 +305,7 @@ hd_instr *hd_amd_emit_n(hd_builder *b, unsigned op, hd_ref dst, const hd_ref *sr
 #define AMD_GLC (1ULL << 9)  /* gfx942: sc0. Not for atomics, where it follows from the result. */
 #define AMD_SLC (1ULL << 10) /* gfx942: nt */
 #define AMD_DLC (1ULL << 11) /* gfx942: sc1 */
-#define AMD_UNUSED (3ULL << 12) /* SDWA, the rest of the result: zeros, the sign, or as it was */
+#define AMD_UNUSED (3ULL << 12) /* SDWA: what becomes of the rest of the result */
 #define AMD_DATA (1ULL << 14)   /* s_segment: HD_DATA_SEGMENT, not the constant one */
 #define AMD_OFFSET0 (0xffULL << 16)
 #define AMD_OFFSET1 (0xffULL << 24)
@@ -319,6 +326,9 @@ hd_instr *hd_amd_emit_n(hd_builder *b, unsigned op, hd_ref dst, const hd_ref *sr
 /* Selection leaves AMD_ANY_FORM, and the encoder then takes the shortest instruction that does the
  * same. Any other is encoded as it stands. */
 typedef enum amd_form { AMD_ANY_FORM, AMD_SHORT, AMD_LONG, AMD_SDWA } amd_form;
+
+/* The values of AMD_UNUSED. */
+enum { AMD_REST_ZERO, AMD_REST_SIGN, AMD_REST_KEPT };
 
 static inline unsigned hd_amd_mode(const hd_instr *I, uint64_t mask)
 {
@@ -359,7 +369,9 @@ void hd_amd_enable(hd_func *f, amd_preload which);
 /* Its registers. They move when another is enabled, so ask once all are. */
 hd_ref hd_amd_preload_reg(const hd_func *f, amd_preload which);
 
-/* Whether the local ids share v0, ten bits each; those not enabled are zero. */
+enum { AMD_LOCAL_ID_BITS = 10 };
+
+/* Whether the local ids share v0, with so many bits each; those not enabled are zero. */
 static inline bool hd_amd_packs_local_ids(const hd_func *f)
 {
     return f->target->chip == AMD_GFX942 || f->target->chip == AMD_GFX1100;

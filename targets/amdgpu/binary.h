@@ -13,9 +13,7 @@ static inline bool hd_amd_has_architected_scratch(const hd_func *f)
 
 static inline unsigned hd_amd_max_group_size(const hd_func *f)
 {
-    const uint32_t *size = f->kernel.group_size;
-    const uint32_t stated = size[0] ? size[0] * size[1] * size[2] : f->kernel.max_group_size;
-    return stated ? HD_MIN(stated, f->target->max_group_size) : f->target->max_group_size;
+    return hd_largest_group(f) ? hd_largest_group(f) : f->target->max_group_size;
 }
 
 bool hd_amd_is_preloaded(const hd_func *f, amd_preload which);

@@ -1,9 +1,8 @@
-/* What the register allocator needs: the files, and moves, swaps and spills that leave SCC alone.
- */
+/* For the register allocator: the files, and moves, swaps and spills that leave SCC alone. */
 #include "hooks.h"
 
 /* The last three SGPRs are kept for spill code: an address, and a pair to hold EXEC. */
-enum { GFX9_SGPRS = 99, RDNA_SGPRS = 103 };
+enum { GFX9_SGPRS = AMD_FLAT_SCRATCH_GFX9 - 3, RDNA_SGPRS = AMD_VCC - 3 };
 
 static unsigned first_spare(const hd_func *f)
 {
@@ -83,65 +82,22 @@ static void reload(hd_builder *b, hd_ref reg, const hd_home *home)
         hd_amd_emit(b, AMD_V_READLANE_B32, reg, home->holder, hd_imm(home->part));
 }
 
-/* One SIMD: its VGPRs and the steps in which they are given out, both for waves of 64. */
-static const struct simd {
-    unsigned vgprs, granule, waves;
-} simds[AMD_NUM_CHIPS] = {{256, 4, 10}, {512, 8, 8}, {512, 8, 16}, {768, 12, 16}};
-
-enum { SIMDS_PER_GROUP = 4, GFX9_SGPR_FILE = 800 };
-
-static unsigned waves_per_group(const hd_func *f)
-{
-    return (hd_amd_max_group_size(f) + f->target->wave_size - 1) / f->target->wave_size;
-}
-
-/* All waves of a work-group must fit the SIMDs that it runs on. */
-static unsigned limit(const hd_func *f)
-{
-    const struct simd *simd = &simds[f->target->chip];
-    const unsigned waves = (waves_per_group(f) + SIMDS_PER_GROUP - 1) / SIMDS_PER_GROUP;
-    const unsigned granules = simd->vgprs / simd->granule / waves;
-    return HD_MIN(granules * simd->granule * (64 / f->target->wave_size), 256);
-}
-
-static unsigned waves_with(const hd_func *f, unsigned vgprs)
-{
-    const struct simd *simd = &simds[f->target->chip];
-    const unsigned granule = simd->granule * (64 / f->target->wave_size);
-    const unsigned granules = (HD_MAX(vgprs, 1) + granule - 1) / granule;
-    return HD_MIN(simd->vgprs / simd->granule / granules, simd->waves);
-}
-
-unsigned hd_amd_occupancy(const hd_func *f)
-{
-    const amd_usage usage = hd_amd_usage(f);
-    unsigned waves = waves_with(f, usage.vgprs);
-
-    if (hd_amd_is_gfx9(f))
-        waves = HD_MIN(waves, GFX9_SGPR_FILE / usage.all_sgprs);
-    if (f->kernel.local_bytes) {
-        const unsigned groups =
-            (hd_amd_is_gfx9(f) ? 65536 : 131072) / hd_align_up(f->kernel.local_bytes, 512);
-        waves =
-            HD_MIN(waves, (groups * waves_per_group(f) + SIMDS_PER_GROUP - 1) / SIMDS_PER_GROUP);
-    }
-    return waves;
-}
-
 #define MODEL(sgprs, vector_align, lanes, distance)                                                \
     {                                                                                              \
-        .files[HD_FILE_LANE] = {.count = 256, .max_align = (vector_align), .has_swap = true},      \
+        .files[HD_FILE_LANE] = {.count = AMD_NUM_VGPRS,                                            \
+                                .max_align = (vector_align),                                       \
+                                .has_swap = true},                                                 \
         .files[HD_FILE_UNIFORM] = {.count = (sgprs),                                               \
                                    .max_align = 4,                                                 \
                                    .spills_per_holder = (lanes),                                   \
                                    .temporary = AMD_SGPRS(AMD_M0, 1)},                             \
         .plenty = 24,                                                                              \
         .latency = (distance),                                                                     \
-        .limit = limit,                                                                            \
+        .limit = hd_amd_vgpr_limit,                                                                \
         .move = move,                                                                              \
         .move_pair = move_pair,                                                                    \
         .swap = swap,                                                                              \
-        .waves = waves_with,                                                                       \
+        .waves = hd_amd_waves_with,                                                                \
         .spill = spill,                                                                            \
         .reload = reload,                                                                          \
     }

@@ -36,13 +36,13 @@ static void set_op(decoder *d, unsigned op)
 static bool find_compare(decoder *d, unsigned number)
 {
     const amd_op *row = d->row;
-    const bool is_narrow = row->conditional && !hd_amd_is_float(row->srcs[0]);
-    const unsigned last = !row->conditional ? 0 : is_narrow ? HD_GE : AMD_COND;
+    const bool is_integer = row->conditional && !hd_amd_is_float(row->srcs[0]);
+    const unsigned last = !row->conditional ? 0 : is_integer ? HD_GE : AMD_COND;
 
     for (unsigned is_cmpx = 0; is_cmpx <= (row->format == AMD_VOP); is_cmpx++) {
         d->I.num_dsts = 1 + (is_cmpx && hd_amd_is_gfx9(d->f));
         d->dst[d->I.num_dsts - 1] = is_cmpx ? hd_amd_exec(d->f) : hd_none();
-        for (unsigned cond = is_narrow; cond <= last; cond++) {
+        for (unsigned cond = is_integer ? HD_LT : 0; cond <= last; cond++) {
             d->I.mode = cond;
             if (hd_amd_number(d->f, &d->I) == number &&
                 (d->I.op != AMD_S_CMP_U64 || cond == HD_EQ || cond == HD_NE))
@@ -108,6 +108,8 @@ static hd_ref implicit(const decoder *d, char letter)
 {
     return letter == 't' ? d->I.dst[0] : hd_amd_fixed_operand(d->f, d->row, letter);
 }
+
+/* ---- Arithmetic and control ---- */
 
 static bool decode_scalar(decoder *d, amd_format format)
 {
@@ -282,17 +284,18 @@ static bool decode_long(decoder *d, amd_format first, amd_format last)
     if (row->num_dsts > 1)
         I->dst[1] = operand(d, get(d, F_SDST), 'm');
 
-    for (unsigned s = 0; s < HD_MAX(I->num_srcs, 3); s++) {
-        if (s < I->num_srcs && !hd_amd_is_implicit(row->srcs[s]))
-            decode_long_source(d, s);
-        else if (s < I->num_srcs)
+    unsigned num_fields = 0;
+    hd_foreach_src(I, s) {
+        if (hd_amd_is_implicit(row->srcs[s]))
             I->src[s] = implicit(d, row->srcs[s]);
-        if (s < 3 && (s >= I->num_srcs || hd_amd_is_implicit(row->srcs[s])))
-            d->ignored |= field_mask(d, F_SRC0 + s) | field_mask(d, F_OP_SEL_HI2);
-        /* LLVM's compiler repeats the result's half for an accumulator; its assembler does not. */
-        if (I->op == AMD_V_FMAC_F16 && s == 2)
-            d->ignored |= (uint64_t)1 << (d->layout->fields[F_OP_SEL].shift + s);
+        else
+            decode_long_source(d, num_fields++);
     }
+    for (unsigned s = num_fields; s < 3; s++)
+        d->ignored |= field_mask(d, F_SRC0 + s) | field_mask(d, F_OP_SEL_HI2);
+    /* LLVM's compiler repeats the result's half for an accumulator; its assembler does not. */
+    if (I->op == AMD_V_FMAC_F16)
+        d->ignored |= (uint64_t)1 << (d->layout->fields[F_OP_SEL].shift + 2);
     return true;
 }
 
@@ -317,6 +320,8 @@ static bool decode_dual(decoder *d)
     hd_amd_set_mode(&d->I, AMD_DUAL_Y, get(d, F_OP_Y));
     return true;
 }
+
+/* ---- Memory ---- */
 
 static hd_ref data_in(const decoder *d, amd_field field, unsigned size)
 {
@@ -357,6 +362,14 @@ static void decode_local_operands(decoder *d)
     }
 }
 
+/* Where no bit says so, a private access has one if it has no scalar base. */
+static bool has_vector_address(const decoder *d)
+{
+    if (field_mask(d, F_HAS_ADDRESS))
+        return get(d, F_HAS_ADDRESS);
+    return get(d, F_BASE) == hd_amd_no_base(d->f, d->row->format, true);
+}
+
 static void decode_vector_operands(decoder *d)
 {
     hd_instr *I = &d->I;
@@ -366,7 +379,7 @@ static void decode_vector_operands(decoder *d)
     I->num_srcs = 2;
     if (kind != HD_OP_LOAD)
         I->src[I->num_srcs++] = data_in(d, F_DATA0, hd_amd_data_size(d->row));
-    if (kind != HD_OP_LOAD && kind != HD_OP_STORE)
+    if (hd_amd_is_atomic(d->row))
         I->mode &= ~AMD_GLC;
 
     if (format == AMD_BUFFER) {
@@ -377,11 +390,10 @@ static void decode_vector_operands(decoder *d)
         I->src[1] = scalar_in(d, F_BASE, format == AMD_GLOBAL ? 2 : 1);
     }
 
-    const bool is_short = format == AMD_SCRATCH || format == AMD_BUFFER;
-    if (!is_short || (field_mask(d, F_HAS_ADDRESS) ? get(d, F_HAS_ADDRESS)
-                                                   : base == hd_amd_no_base(d->f, format, true)))
-        I->src[0] =
-            hd_reg(HD_FILE_LANE, get(d, F_ADDRESS), is_short || I->src[1].kind != HD_NONE ? 1 : 2);
+    const bool is_private = format == AMD_SCRATCH || format == AMD_BUFFER;
+    if (!is_private || has_vector_address(d))
+        I->src[0] = hd_reg(HD_FILE_LANE, get(d, F_ADDRESS),
+                           is_private || I->src[1].kind != HD_NONE ? 1 : 2);
 }
 
 static bool decode_memory(decoder *d, amd_format first, amd_format last)
@@ -399,11 +411,16 @@ static bool decode_memory(decoder *d, amd_format first, amd_format last)
         return true;
 
     I->dst[0] = data_in(d, F_DST, hd_amd_result_size(d->row));
-    (first == AMD_SMEM ? decode_scalar_address
-     : first == AMD_DS ? decode_local_operands
-                       : decode_vector_operands)(d);
+    if (first == AMD_SMEM)
+        decode_scalar_address(d);
+    else if (first == AMD_DS)
+        decode_local_operands(d);
+    else
+        decode_vector_operands(d);
     return true;
 }
+
+/* ---- Whole instructions ---- */
 
 static bool decode_as(decoder *d, amd_encoding encoding)
 {
@@ -429,7 +446,7 @@ static bool decode_as(decoder *d, amd_encoding encoding)
 }
 
 /* The instruction's length, or 0 if it does not come back as it was. */
-static size_t check(const decoder *d, const uint8_t *bytes, size_t size)
+static size_t encode_again(const decoder *d, const uint8_t *bytes, size_t size)
 {
     uint8_t again[HD_MAX_INSTR_BYTES];
     if (!hd_amd_is_legal(d->f, &d->I))
@@ -458,7 +475,7 @@ size_t hd_amd_decode(hd_builder *b, const uint8_t *bytes, size_t size)
         if (!d.layout->bytes || (d.bits & d.layout->mask) != d.layout->match)
             continue;
         memcpy(&d.literal, padded + d.layout->bytes, sizeof d.literal);
-        const size_t length = decode_as(&d, encoding) ? check(&d, bytes, size) : 0;
+        const size_t length = decode_as(&d, encoding) ? encode_again(&d, bytes, size) : 0;
         if (length) {
             hd_instr *I = hd_build(b, d.I.op, d.dst, d.I.num_dsts, d.src, d.I.num_srcs);
             I->mode = d.I.mode;

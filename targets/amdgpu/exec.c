@@ -97,39 +97,60 @@ static void find_loop_exits(lowering *l)
     }
 }
 
-static void park(lowering *l, uint64_t *waiting, uint32_t index)
+/* The blocks where lanes wait. The second level lets a search leap to one that is far away. */
+typedef struct waiting_set {
+    uint64_t *blocks;
+    uint64_t *words; /* those of `blocks` that are not zero */
+    size_t num_words;
+} waiting_set;
+
+static void park(lowering *l, waiting_set *waiting, uint32_t index)
 {
-    hd_set_bit(waiting, index);
+    hd_set_bit(waiting->blocks, index);
+    hd_set_bit(waiting->words, index / 64);
     if (!l->states[index].gate)
         l->states[index].gate = hd_new_block(l->f, NULL);
 }
 
-static uint32_t first_waiting(const lowering *l, const uint64_t *waiting, uint32_t from)
+static void unpark(waiting_set *waiting, uint32_t index)
 {
-    for (size_t word = from / 64; word < hd_bit_words(l->num_blocks + 1); word++)
-        if (waiting[word])
-            return 64 * word + __builtin_ctzll(waiting[word]);
+    hd_clear_bit(waiting->blocks, index);
+    if (!waiting->blocks[index / 64])
+        hd_clear_bit(waiting->words, index / 64);
+}
+
+/* No lanes wait before `from`. */
+static uint32_t first_waiting(const waiting_set *waiting, uint32_t from)
+{
+    for (size_t i = from / 64 / 64; i < hd_bit_words(waiting->num_words); i++) {
+        if (waiting->words[i]) {
+            const size_t word = 64 * i + __builtin_ctzll(waiting->words[i]);
+            return 64 * word + __builtin_ctzll(waiting->blocks[word]);
+        }
+    }
     return NO_GATE;
 }
 
 static void find_gates(lowering *l)
 {
-    uint64_t *waiting = hd_new_bits(&l->f->scratch, l->num_blocks + 1);
+    const size_t num_words = hd_bit_words(l->num_blocks + 1);
+    waiting_set waiting = {hd_new(&l->f->scratch, uint64_t, num_words),
+                           hd_new_bits(&l->f->scratch, num_words), num_words};
     find_loop_exits(l);
     /* An endless loop may lie after the `ret`, and returning lanes must not end it. */
     for (uint32_t i = 0; i + 1 < l->num_blocks; i++)
         if (l->f->blocks.at[i]->last->op == HD_OP_RET)
-            park(l, waiting, l->num_blocks);
+            park(l, &waiting, l->num_blocks);
 
     for (uint32_t i = 0; i < l->num_blocks; i++) {
         const hd_block *B = l->f->blocks.at[i];
-        hd_clear_bit(waiting, i);
+        unpark(&waiting, i);
         hd_foreach(l->states[i].exits, exit)
-            park(l, waiting, *exit);
-        uint32_t next = l->states[i].next_gate = first_waiting(l, waiting, i);
+            park(l, &waiting, *exit);
+        uint32_t next = l->states[i].next_gate = first_waiting(&waiting, i);
         hd_foreach_succ(B, HD_LANE_GRAPH, S)
             if (S->index > next || (diverges(B) && S->index != i + 1))
-                park(l, waiting, S->index);
+                park(l, &waiting, S->index);
     }
 }
 
@@ -314,6 +335,7 @@ static void build_exit(lowering *l, hd_block *B)
     }
 }
 
+/* Adding lanes to an empty mask is a copy. */
 static void fill_late_sources(lowering *l)
 {
     hd_func *f = l->f;

@@ -53,7 +53,7 @@ static const struct {
     unsigned depth;      /* how many can be named */
 } pipes[NUM_PIPES] = {[VALU] = {1, 4}, [TRANS] = {5, 3}, [SALU] = {9, 1}};
 
-enum { MAX_SKIP = 5, NUM_SCALARS = 128, NUM_UNITS = NUM_SCALARS + 256 };
+enum { MAX_SKIP = 5, NUM_SCALARS = 128, NUM_UNITS = NUM_SCALARS + AMD_NUM_VGPRS };
 
 typedef struct writer {
     uint32_t serial; /* in its pipe */

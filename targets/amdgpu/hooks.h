@@ -16,6 +16,8 @@ extern const hd_hazard_model hd_amd_hazards[AMD_NUM_CHIPS];
 extern const struct hd_sim_model hd_amd_sim;
 
 unsigned hd_amd_occupancy(const hd_func *f);
+unsigned hd_amd_vgpr_limit(const hd_func *f);
+unsigned hd_amd_waves_with(const hd_func *f, unsigned vgprs);
 unsigned hd_amd_gfx9_latency(const hd_func *f, const hd_instr *producer, const hd_instr *consumer,
                              unsigned s);
 

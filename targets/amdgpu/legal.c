@@ -2,6 +2,8 @@
  * the answer must hold whatever registers they get. */
 #include "encoding.h"
 
+/* ---- Operands ---- */
+
 static bool is_value(hd_ref r, hd_file file)
 {
     return r.file == file && r.kind >= HD_UNDEF && r.kind <= HD_REG;
@@ -12,14 +14,23 @@ static bool is_agpr(hd_ref r)
     return r.kind == HD_REG && r.file == HD_FILE_LANE && r.value >= AMD_FIRST_AGPR;
 }
 
-static bool is_vector(const hd_func *f, hd_ref r, unsigned size, bool may_be_agpr)
+/* gfx942 has AGPRs, and starts wide values at even registers. */
+static inline bool is_vector(const hd_func *f, hd_ref r, unsigned size, bool may_be_agpr)
 {
-    const bool is_gfx942 = f->target->chip == AMD_GFX942;
     if (!is_value(r, HD_FILE_LANE) || r.size != size)
         return false;
-    return r.kind != HD_REG ||
-           (r.value % 256 + size <= 256 && r.value < (may_be_agpr && is_gfx942 ? 512 : 256) &&
-            !(is_gfx942 && size > 1 && r.value % 2));
+    if (r.kind != HD_REG)
+        return true;
+    const bool is_gfx942 = f->target->chip == AMD_GFX942;
+    const unsigned first =
+        may_be_agpr && is_gfx942 && is_agpr(r) ? r.value - AMD_FIRST_AGPR : r.value;
+    return first < AMD_NUM_VGPRS && first + size <= AMD_NUM_VGPRS &&
+           !(is_gfx942 && size > 1 && first % 2);
+}
+
+static bool is_flat_scratch(const hd_func *f, hd_ref r)
+{
+    return hd_amd_is_gfx9(f) && r.size <= 2 && r.value / 2 == AMD_FLAT_SCRATCH_GFX9 / 2;
 }
 
 static bool is_scalar(const hd_func *f, hd_ref r, unsigned size)
@@ -31,8 +42,7 @@ static bool is_scalar(const hd_func *f, hd_ref r, unsigned size)
     if (r.value & (HD_MIN(size, 4) - 1))
         return false;
     if (r.value < AMD_VCC)
-        return r.value + size <=
-               (hd_amd_is_gfx9(f) ? AMD_FLAT_SCRATCH_GFX9 + (size <= 2 ? 2 : 0) : AMD_VCC);
+        return r.value + size <= hd_amd_num_sgprs(f) || is_flat_scratch(f, r);
     return size <= 2 && r.value <= AMD_EXEC + 1 && !(r.value == AMD_NULL && hd_amd_is_gfx9(f));
 }
 
@@ -99,6 +109,14 @@ static bool takes_constants(const hd_instr *I)
            I->op != AMD_S_SWAPPC_B64 && I->op != AMD_S_MOVRELS_B32;
 }
 
+/* The mode of s_set_gpr_idx_on has four bits, and a message takes the field of a source. */
+static uint32_t largest_immediate(const amd_op *row)
+{
+    return row->format == AMD_SOPC   ? 0xf
+           : row->format == AMD_SOP1 ? AMD_CODE_LITERAL - 1
+                                     : UINT16_MAX;
+}
+
 static bool source_fits(const hd_func *f, const hd_instr *I, const amd_op *row, unsigned s)
 {
     const hd_ref r = I->src[s];
@@ -114,10 +132,7 @@ static bool source_fits(const hd_func *f, const hd_instr *I, const amd_op *row, 
             return r.tied && I->dst[0].tied && r.size == size && (is_valu || !hd_amd_is_vgpr(r));
         return r.kind == HD_REG && hd_same(r, I->dst[0]);
     case 'k': return r.kind == HD_IMM && (int32_t)r.value == (int16_t)r.value;
-    case 'j':
-        return r.kind == HD_IMM && r.value <= (row->format == AMD_SOPC   ? 0xf
-                                               : row->format == AMD_SOP1 ? 0xfe
-                                                                         : 0xffff);
+    case 'j': return r.kind == HD_IMM && r.value <= largest_immediate(row);
     case 'l': return r.kind == HD_IMM && is_constant(f, r, type);
     case 'm': return is_scalar(f, r, size);
     case 'v': return is_vector(f, r, size, false);
@@ -132,7 +147,9 @@ static bool source_fits(const hd_func *f, const hd_instr *I, const amd_op *row, 
     }
 }
 
-/* The distinct scalar values that an instruction reads. */
+/* ---- Arithmetic ---- */
+
+/* The distinct scalar values that an instruction reads, which share the constant bus. */
 typedef struct bus {
     hd_ref values[6];
     unsigned count, literals;
@@ -234,18 +251,24 @@ static bool dpp_fits(const hd_func *f, const hd_instr *I, const amd_op *row)
            (I->num_srcs < 2 || hd_amd_is_vgpr(I->src[1]));
 }
 
+/* The bits of `mode` that mean something. */
+static uint64_t alu_modes(const hd_instr *I, const amd_op *row)
+{
+    if (!hd_amd_is_valu(I))
+        return AMD_COND | AMD_FORM | AMD_DATA;
+    const uint64_t output = hd_amd_is_float(row->dsts[0]) ? AMD_CLAMP | AMD_OMOD
+                            : row->saturates              ? AMD_CLAMP
+                                                          : 0;
+    return AMD_COND | AMD_FORM | AMD_UNUSED | AMD_DPP | AMD_DPP_FIELDS | output;
+}
+
 static bool alu_is_legal(const hd_func *f, const hd_instr *I, const amd_op *row)
 {
-    if (!operands_fit(f, I, row))
+    if (I->mode & ~alu_modes(I, row) || (I->mode & AMD_UNUSED) == AMD_UNUSED ||
+        !operands_fit(f, I, row))
         return false;
-    if (I->op == AMD_S_WAITCNT_VSCNT)
-        return hd_amd_is_sgpr(I->src[0], AMD_NULL);
     if (!hd_amd_is_valu(I))
-        return !(I->mode & ~(AMD_COND | AMD_FORM | AMD_DATA));
-    if ((I->mode & AMD_UNUSED) == AMD_UNUSED ||
-        (!hd_amd_is_float(row->dsts[0]) &&
-         I->mode & (row->saturates ? AMD_OMOD : AMD_OMOD | AMD_CLAMP)))
-        return false;
+        return I->op != AMD_S_WAITCNT_VSCNT || hd_amd_is_sgpr(I->src[0], AMD_NULL);
     if (I->mode & (AMD_DPP | AMD_DPP_FIELDS) && !dpp_fits(f, I, row))
         return false;
     if (hd_amd_swaps(I->op) && !(I->dst[0].kind == HD_REG && hd_same(I->dst[0], I->src[1]) &&
@@ -280,6 +303,8 @@ static bool dual_is_legal(const hd_func *f, const hd_instr *I)
     return (X.dst[0].value ^ Y.dst[0].value) & 1 && bus.literals <= 1 && bus.count <= 2 &&
            alu_is_legal(f, &X, hd_amd_op(X.op)) && alu_is_legal(f, &Y, hd_amd_op(Y.op));
 }
+
+/* ---- Memory ---- */
 
 static bool is_scalar_base(const hd_func *f, hd_ref r, unsigned size)
 {
@@ -321,8 +346,7 @@ static bool offset_fits(const hd_func *f, const hd_instr *I, const amd_op *row)
         row->format == AMD_SMEM || row->format == AMD_GLOBAL || row->format == AMD_SCRATCH;
     if (hd_amd_has_two_elements(row))
         return I->offset == 0;
-    return !(I->mode & (AMD_OFFSET0 | AMD_OFFSET1)) && I->offset <= range.max &&
-           I->offset >= (is_signed ? -range.max - 1 : 0);
+    return I->offset <= range.max && I->offset >= (is_signed ? -range.max - 1 : 0);
 }
 
 static bool counts_fit(const hd_instr *I, const amd_op *row)
@@ -334,12 +358,24 @@ static bool counts_fit(const hd_instr *I, const amd_op *row)
            I->num_dsts <= (row->access.op != HD_OP_STORE);
 }
 
+/* The bits of `mode` that mean something. */
+static uint64_t memory_modes(const hd_func *f, const amd_op *row)
+{
+    if (!row->num_srcs)
+        return f->target->chip == AMD_GFX942 ? AMD_GLC | AMD_DLC : 0;
+    if (row->format == AMD_DS)
+        return hd_amd_has_two_elements(row) ? AMD_OFFSET0 | AMD_OFFSET1 : 0;
+    if (row->format == AMD_SMEM)
+        return AMD_FORM | AMD_GLC | (hd_amd_is_gfx9(f) ? 0 : AMD_DLC);
+    return AMD_GLC | AMD_SLC | (f->target->chip == AMD_GFX900 ? 0 : AMD_DLC);
+}
+
 static bool memory_is_legal(const hd_func *f, const hd_instr *I, const amd_op *row)
 {
-    if (!counts_fit(I, row) || !offset_fits(f, I, row))
+    if (I->mode & ~memory_modes(f, row) || !counts_fit(I, row) || !offset_fits(f, I, row))
         return false;
     if (!I->num_srcs)
-        return !I->offset && !(I->mode & ~(f->target->chip == AMD_GFX942 ? AMD_GLC | AMD_DLC : 0));
+        return !I->offset;
     hd_foreach_src(I, s) {
         if (hd_has_mods(I->src[s]))
             return false;
@@ -358,6 +394,8 @@ static bool memory_is_legal(const hd_func *f, const hd_instr *I, const amd_op *r
     return !I->num_dsts || is_vector(f, I->dst[0], hd_amd_result_size(row), takes_agprs);
 }
 
+/* ---- Copies and branches ---- */
+
 /* Anything can be copied to a VGPR, but a VGPR only to another. */
 static bool copy_is_legal(hd_ref dst, hd_ref src)
 {
@@ -375,6 +413,7 @@ static bool pseudo_is_legal(const hd_instr *I)
 {
     if (I->op == HD_OP_BRANCH)
         return !hd_amd_is_vgpr(I->src[0]);
+    /* Where one side has a single operand, it goes with each of the other's. */
     for (unsigned i = 0; I->num_dsts && i < HD_MAX(I->num_dsts, I->num_srcs); i++) {
         const hd_ref dst = I->dst[HD_MIN(i, I->num_dsts - 1U)];
         if (I->num_srcs && dst.kind != HD_NONE &&

@@ -140,6 +140,7 @@ hd_ref hd_amd_implicit(const hd_func *f, char letter)
     }
 }
 
+/* gfx9 has no null register. */
 static hd_ref unwanted_result(hd_func *f, char letter)
 {
     hd_ref r = hd_amd_implicit(f, letter);
@@ -151,19 +152,20 @@ static hd_ref unwanted_result(hd_func *f, char letter)
     return r;
 }
 
-/* gfx11 forwards a half-written product to its own sources. gfx9 may replay a load after a page
- * fault, when part of the result has already arrived. */
+/* gfx11 forwards a half-written product to its own sources. gfx9 may replay a run of loads after a
+ * page fault, when part of the results has already arrived. */
 static bool clobbers_early(const hd_func *f, unsigned op)
 {
     if (op == AMD_V_MAD_U64_U32 || op == AMD_V_MAD_I64_I32)
         return hd_amd_is_gfx11(f);
-    return hd_amd_is_gfx9(f) && op > AMD_S_LOAD_B32 && op <= AMD_S_LOAD_B512;
+    return hd_amd_is_gfx9(f) && op >= AMD_S_LOAD_B32 && op <= AMD_S_LOAD_B512;
 }
 
 hd_instr *hd_amd_emit_n(hd_builder *b, unsigned op, hd_ref dst, const hd_ref *srcs, size_t count)
 {
     hd_func *f = b->f;
     const amd_op *row = hd_amd_op(op);
+    /* These have as many operands as they are given. */
     const bool is_open = row->format >= AMD_GLOBAL && row->format <= AMD_BUFFER;
     const unsigned num_dsts = is_open ? dst.kind != HD_NONE : row->num_dsts;
     hd_instr *I = hd_emit(b, op, num_dsts, is_open ? count : row->num_srcs);

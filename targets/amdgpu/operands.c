@@ -1,12 +1,8 @@
 /* The sizes of operands, and their codes: which register, which inline constant, or a literal. */
 #include "encoding.h"
 
-/* Integers from -16 to 64 are inline: first 0 to 64, then -1 to -16. */
-enum {
-    MIN_INLINE = -16,
-    MAX_INLINE = 64,
-    LAST_INTEGER_CODE = AMD_CODE_ZERO + MAX_INLINE - MIN_INLINE
-};
+/* The codes of integers go first from 0 up, then from -1 down. */
+enum { LAST_INTEGER_CODE = AMD_CODE_ZERO + AMD_MAX_INLINE - AMD_MIN_INLINE };
 
 enum { NO_BASE = 0x7f };
 
@@ -72,9 +68,9 @@ static const uint32_t *float_table(char type)
 
 unsigned hd_amd_integer_code(int32_t n)
 {
-    if (n < MIN_INLINE || n > MAX_INLINE)
+    if (!hd_amd_is_inline_integer(n))
         return AMD_CODE_LITERAL;
-    return AMD_CODE_ZERO + (n >= 0 ? n : MAX_INLINE - n);
+    return AMD_CODE_ZERO + (n >= 0 ? n : AMD_MAX_INLINE - n);
 }
 
 static unsigned num_floats(char type)
@@ -139,7 +135,7 @@ hd_ref hd_amd_operand_of(const hd_func *f, unsigned code, char type, unsigned si
         return hd_amd_sgpr(hd_amd_scalar_code(f, code), size);
     if (code <= LAST_INTEGER_CODE) {
         const unsigned n = code - AMD_CODE_ZERO;
-        r.value = n <= MAX_INLINE ? n : MAX_INLINE - n;
+        r.value = n <= AMD_MAX_INLINE ? n : AMD_MAX_INLINE - n;
     } else if (code - AMD_CODE_FLOATS < num_floats(type)) {
         r.value = float_table(type)[code - AMD_CODE_FLOATS];
         r.swizzle = is_wide ? AMD_HIGH_WORD : 0;
@@ -157,7 +153,7 @@ hd_ref hd_amd_operand_of(const hd_func *f, unsigned code, char type, unsigned si
 
 bool hd_amd_inline64(uint64_t bits, hd_ref *operand)
 {
-    const bool is_small = (int64_t)bits >= MIN_INLINE && (int64_t)bits <= MAX_INLINE;
+    const bool is_small = hd_amd_is_inline_integer((int64_t)bits);
     *operand = (hd_ref){.kind = HD_IMM,
                         .size = 2,
                         .value = is_small ? bits : bits >> 32,

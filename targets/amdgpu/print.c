@@ -49,7 +49,7 @@ static void print_register(const printer *p, hd_ref r)
                        : is_scalar                 ? "s"
                        : r.value >= AMD_FIRST_AGPR ? "a"
                                                    : "v";
-    const unsigned first = is_trap_temp ? r.value - AMD_TRAP_TEMPS : r.value % 256;
+    const unsigned first = is_trap_temp ? r.value - AMD_TRAP_TEMPS : r.value % AMD_FIRST_AGPR;
 
     if (pair)
         fprintf(p->out, "%s%s", pair, r.size == 2 ? "" : r.value & 1 ? "_hi" : "_lo");

@@ -27,9 +27,11 @@ bool hd_amd_is_native(const hd_func *f, const hd_instr *I)
     }
 }
 
-/* Spares most instructions the full test: registers of the unit's own file, small
- * integers, and one scalar. */
-static bool is_plainly_legal(const hd_func *f, const hd_instr *I, hd_file file)
+/* ---- Emitting ---- */
+
+/* Spares most instructions the full test: those of values in the unit's own file, small integers,
+ * and at most one other scalar. */
+static inline bool is_plainly_legal(const hd_func *f, const hd_instr *I, hd_file file)
 {
     bool takes_literals = file == HD_FILE_UNIFORM || !hd_amd_is_gfx9(f);
     unsigned others = 0;
@@ -38,7 +40,7 @@ static bool is_plainly_legal(const hd_func *f, const hd_instr *I, hd_file file)
         if (r.kind == HD_SSA && r.file == file && !r.swizzle)
             continue;
         bool is_word = r.kind == HD_IMM && r.size == 1 && !hd_has_mods(r);
-        if (is_word && r.value + 16 <= 80)
+        if (is_word && hd_amd_is_inline_integer((int32_t)r.value))
             continue;
         bool is_sgpr = r.kind == HD_SSA && r.file == HD_FILE_UNIFORM && !r.swizzle;
         if (others++ || !(is_sgpr || (is_word && takes_literals)))
@@ -96,6 +98,25 @@ hd_ref hd_amd_in_vgprs(hd_builder *b, hd_ref r)
                    : hd_mov(b, HD_FILE_LANE, r);
 }
 
+hd_builder hd_amd_outside_loops(hd_instr *I, hd_ref r)
+{
+    enum { MOST_LEVELS = 4 };
+    hd_func *f = I->block->func;
+    const hd_loops *loops = hd_get_loops(f, HD_LANE_GRAPH);
+    const hd_loop *loop = loops->of[I->block->index];
+    hd_builder b = hd_before(I);
+    for (unsigned level = 0; loop && level < MOST_LEVELS; level++, loop = loop->parent) {
+        if (hd_loop_contains(loops, loop, hd_def(f, r)->block))
+            break;
+        b = hd_at_end(hd_get_regions(f)->parent[loop->header->index]);
+        if (loops->of[b.block->index] != loop->parent)
+            return hd_before(I);
+    }
+    return b;
+}
+
+/* ---- Files ---- */
+
 static bool has_scalar_form(const hd_instr *I)
 {
     switch (I->op) {
@@ -127,6 +148,8 @@ static hd_ref place(hd_selector *sel, const hd_instr *I, hd_ref shape)
     return hd_undef(uniform ? HD_FILE_UNIFORM : HD_FILE_LANE, shape.size);
 }
 
+/* ---- Replacement ---- */
+
 /* Constants and undefined values take the form of the copy's result. */
 static void select_copy(const hd_func *f, hd_instr *I)
 {
@@ -152,7 +175,7 @@ static bool replace(hd_selector *shared, hd_instr *I)
     amd_selector *sel = shared->state;
     hd_builder *b = &shared->b;
     if (!hd_is(b->f, I, HD_IS_PSEUDO) && !hd_amd_is_native(b->f, I))
-        return false;
+        return false; /* `lower` has not run, and the driver refuses it */
     switch (I->op) {
     case HD_OP_BRANCH: hd_amd_select_branch(sel, I); return false;
     case HD_OP_SYSVAL: hd_amd_select_sysval(sel, I); break;
@@ -190,14 +213,17 @@ static void widen_escaping_booleans(hd_func *f)
     if (!hd_get_loops(f, HD_LANE_GRAPH)->all.count)
         return;
     uint32_t num_values = f->defs.count;
-    hd_ref *words = hd_new(&f->scratch, hd_ref, num_values);
+    hd_ref *words = NULL; /* by boolean */
     hd_foreach_instr(f, I) {
         if (I->op == HD_OP_LANE_COPY && I->dst[0].file == HD_FILE_PRED) {
             hd_builder b = hd_before(I);
             hd_ref word = hd_select(&b, I->src[0], hd_imm(1), hd_imm(0));
+            words = words ? words : hd_new(&f->scratch, hd_ref, num_values);
             words[I->dst[0].value] = hd_op(&b, HD_OP_LANE_COPY, HD_UNTYPED, word);
         }
     }
+    if (!words)
+        return;
     hd_foreach_instr(f, I) {
         hd_foreach_ssa_src(I, s) {
             if (I->src[s].value >= num_values || words[I->src[s].value].kind == HD_NONE)

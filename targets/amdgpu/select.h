@@ -14,7 +14,7 @@ typedef struct amd_selector {
     hd_selector shared;
     const hd_known_table *known;
     hd_ref preloads[AMD_NUM_PRELOADS];
-    hd_instr *divisors[16]; /* recent ones, by their values' numbers */
+    hd_instr *divisors[16]; /* the mantissas of recent ones, by their values' numbers */
 } amd_selector;
 
 /* The target's hooks. */
@@ -37,6 +37,7 @@ bool hd_amd_is_scalar_load(const hd_instr *I);
 void hd_amd_select_sysval(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_integer(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_float(amd_selector *sel, const hd_instr *I);
+void hd_amd_select_divide(amd_selector *sel, const hd_instr *I, hd_ref n, hd_ref d);
 void hd_amd_select_boolean(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_choice(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_branch(amd_selector *sel, hd_instr *I);
@@ -69,6 +70,9 @@ hd_ref hd_amd_as_part(const amd_selector *sel, hd_ref r);
 hd_ref hd_amd_source(const hd_func *f, hd_ref r, hd_type type);
 
 hd_ref hd_amd_in_vgprs(hd_builder *b, hd_ref r);
+
+/* The end of the block before the loops around I in which r does not change; or just before I. */
+hd_builder hd_amd_outside_loops(hd_instr *I, hd_ref r);
 
 static inline hd_ref hd_amd_new_mask(hd_func *f)
 {

@@ -86,6 +86,7 @@ static const hd_ref *load_words(hd_builder *b, const instrs *loads)
     return words;
 }
 
+/* Without `words`, only a load of less than a word changes, to one that the scalar unit can do. */
 static hd_ref value_of_load(hd_instr *I, const hd_ref *words)
 {
     hd_builder b = hd_before(I);
@@ -116,6 +117,7 @@ static void gather_loads(hd_func *f, const instrs *loads)
                 I->src[s] = replacements[I->src[s].value];
 }
 
+/* AMD_NUM_PRELOADS if the value is computed. */
 static amd_preload preload_for(hd_sysval sysval)
 {
     if (sysval <= HD_LOCAL_ID_Z)
@@ -174,9 +176,10 @@ static void select_local_id(amd_selector *sel, hd_ref dst, unsigned dimension)
     if (!shares)
         hd_build(b, HD_OP_MOV, &dst, 1, &ids, 1);
     else if (dimension == 0)
-        put(b, AMD_V_AND_B32, dst, hd_imm(0x3ff), ids);
+        put(b, AMD_V_AND_B32, dst, hd_imm(hd_low_mask(AMD_LOCAL_ID_BITS)), ids);
     else
-        put(b, AMD_V_BFE_U32, dst, ids, hd_imm(10 * dimension), hd_imm(10));
+        put(b, AMD_V_BFE_U32, dst, ids, hd_imm(AMD_LOCAL_ID_BITS * dimension),
+            hd_imm(AMD_LOCAL_ID_BITS));
 }
 
 void hd_amd_select_sysval(amd_selector *sel, const hd_instr *I)
@@ -189,7 +192,6 @@ void hd_amd_select_sysval(amd_selector *sel, const hd_instr *I)
     }
 
     hd_ref value = hd_new_value(b->f, HD_FILE_UNIFORM, dst.size);
-    hd_ref window = {.kind = HD_SLOT, .size = 2};
     switch (I->sysval) {
     case HD_LANE_ID:
         value = vector(b, AMD_V_MBCNT_LO_U32_B32, hd_imm(-1), hd_imm(0));
@@ -201,11 +203,8 @@ void hd_amd_select_sysval(amd_selector *sel, const hd_instr *I)
         hd_amd_set_mode(hd_amd_emit_n(b, AMD_S_SEGMENT, value, HD_NO_REFS), AMD_DATA,
                         I->sysval == HD_DATA_BASE);
         break;
-    case HD_LOCAL_WINDOW:
-    case HD_PRIVATE_WINDOW:
-        window.value = I->sysval == HD_LOCAL_WINDOW ? AMD_LOCAL_WINDOW : AMD_PRIVATE_WINDOW;
-        put(b, AMD_S_MOV_B64, value, window);
-        break;
+    case HD_LOCAL_WINDOW: put(b, AMD_S_MOV_B64, value, hd_slot(AMD_LOCAL_WINDOW, 2)); break;
+    case HD_PRIVATE_WINDOW: put(b, AMD_S_MOV_B64, value, hd_slot(AMD_PRIVATE_WINDOW, 2)); break;
     default: value = sel->preloads[preload_for(I->sysval)];
     }
     hd_build(b, HD_OP_MOV, &dst, 1, &value, 1);

@@ -29,6 +29,13 @@ static const struct simple {
     [HD_OP_BITREV] = {AMD_S_BREV_B32, AMD_V_BFREV_B32},
 };
 
+static void take_low_word(hd_builder *b, hd_ref dst, hd_ref wide)
+{
+    hd_build(b, HD_OP_SPLIT, HD_REFS(dst, hd_new_value(b->f, wide.file, 1)), &wide, 1);
+}
+
+/* ---- Patterns ---- */
+
 /* outer(inner(a, b), c) as one vector instruction, best first. */
 static const struct fusion {
     uint16_t outer, inner, op;
@@ -82,7 +89,7 @@ static bool fuse_multiply(amd_selector *sel, const hd_instr *I, unsigned s)
     hd_ref wide = hd_new_value(b->f, HD_FILE_LANE, 2);
     put(b, AMD_V_MAD_U64_U32, wide, mul->src[0], mul->src[1],
         hd_collect(b, addend.file, HD_REFS(addend, hd_undef(addend.file, 1))));
-    hd_build(b, HD_OP_SPLIT, HD_REFS(I->dst[0], hd_new_value(b->f, HD_FILE_LANE, 1)), &wide, 1);
+    take_low_word(b, I->dst[0], wide);
     return true;
 }
 
@@ -110,12 +117,14 @@ static bool fuse_complement(amd_selector *sel, const hd_instr *I, unsigned s)
     return try_put(b, AMD_V_BFI_B32, I->dst[0], m, is_and ? hd_imm(0) : x, is_and ? x : hd_imm(-1));
 }
 
+/* (x << k) + y, for k from 1 to 4. */
 static bool fuse_scalar_shift(amd_selector *sel, const hd_instr *I, unsigned s)
 {
     const hd_instr *shift = hd_foldable(&sel->shared, I->src[s], HD_OP_SHL);
-    return shift && shift->src[1].kind == HD_IMM && shift->src[1].value - 1 < 4 &&
-           try_put(&sel->shared.b, AMD_S_LSHL1_ADD_U32 + shift->src[1].value - 1, I->dst[0],
-                   shift->src[0], I->src[!s]);
+    const uint32_t count = shift && shift->src[1].kind == HD_IMM ? shift->src[1].value : 0;
+    return count >= 1 && count <= 4 &&
+           try_put(&sel->shared.b, AMD_S_LSHL1_ADD_U32 + count - 1, I->dst[0], shift->src[0],
+                   I->src[!s]);
 }
 
 /* x + (c ? 1 : 0) takes the mask as a carry. */
@@ -172,27 +181,42 @@ static bool fuse_special(amd_selector *sel, const hd_instr *I, unsigned s)
     return fuse_bit_choice(sel, I, s);
 }
 
-static bool fuse(amd_selector *sel, const hd_instr *I)
+/* The opcode of a source's definition, if one instruction could do that work too. */
+static unsigned inner_op(const amd_selector *sel, hd_ref r)
+{
+    const hd_instr *def = hd_def(sel->shared.b.f, r);
+    return def && hd_amd_vector_def(sel, r, def->op) ? def->op : HD_OP_TARGET;
+}
+
+static bool fuse_by_table(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
-    if (I->num_srcs != 2)
+    const unsigned inner_ops[2] = {inner_op(sel, I->src[0]), hd_is(b->f, I, HD_IS_COMMUTES)
+                                                                 ? inner_op(sel, I->src[1])
+                                                                 : HD_OP_TARGET};
+    if (inner_ops[0] == HD_OP_TARGET && inner_ops[1] == HD_OP_TARGET)
         return false;
-    if (fuse_special(sel, I, 0) || fuse_special(sel, I, 1))
-        return true;
-    if (hd_amd_is_scalar(I))
-        return false;
-
-    unsigned sides = hd_is(b->f, I, HD_IS_COMMUTES) ? 2 : 1;
     for (const struct fusion *fusion = fusions; fusion < fusions + HD_COUNT(fusions); fusion++) {
-        for (unsigned s = 0; fusion->outer == I->op && s < sides; s++) {
-            const hd_instr *inner = hd_amd_vector_def(sel, I->src[s], fusion->inner);
-            if (inner &&
+        for (unsigned s = 0; fusion->outer == I->op && s < 2; s++) {
+            const hd_instr *inner = hd_def(b->f, I->src[s]);
+            if (fusion->inner == inner_ops[s] &&
                 try_put(b, fusion->op, I->dst[0], inner->src[0], inner->src[1], I->src[!s]))
                 return true;
         }
     }
-    return fuse_parts(sel, I);
+    return false;
 }
+
+static bool fuse(amd_selector *sel, const hd_instr *I)
+{
+    if (I->num_srcs != 2)
+        return false;
+    if (fuse_special(sel, I, 0) || fuse_special(sel, I, 1))
+        return true;
+    return !hd_amd_is_scalar(I) && (fuse_by_table(sel, I) || fuse_parts(sel, I));
+}
+
+/* ---- Words, one instruction at a time ---- */
 
 static void put_in_order(hd_builder *b, unsigned op, hd_ref dst, const hd_ref *srcs, unsigned count)
 {
@@ -209,6 +233,17 @@ static void select_scalar_field(hd_builder *b, const hd_instr *I, unsigned op)
         put(b, AMD_S_AND_B32, I->dst[0], I->src[0], hd_imm(hd_low_mask(width)));
     else
         put(b, op, I->dst[0], I->src[0], hd_imm(first | width << 16));
+}
+
+/* The scalar unit has no funnel shift, but shifts 64 bits. */
+static void select_scalar_funnel(hd_builder *b, const hd_instr *I)
+{
+    hd_ref count = I->src[2].kind == HD_IMM ? hd_imm(I->src[2].value % 32)
+                                            : scalar(b, AMD_S_AND_B32, I->src[2], hd_imm(31));
+    hd_ref wide = hd_new_value(b->f, HD_FILE_UNIFORM, 2);
+    put(b, AMD_S_LSHR_B64, wide, hd_collect(b, HD_FILE_UNIFORM, HD_REFS(I->src[1], I->src[0])),
+        count);
+    take_low_word(b, I->dst[0], wide);
 }
 
 static void select_word(amd_selector *sel, const hd_instr *I)
@@ -232,17 +267,15 @@ static void select_word(amd_selector *sel, const hd_instr *I)
     } else if ((I->op == HD_OP_UBFE || I->op == HD_OP_SBFE) && is_scalar) {
         select_scalar_field(b, I, op);
     } else if (I->op == HD_OP_FSHR && is_scalar) {
-        hd_ref count = I->src[2].kind == HD_IMM ? hd_imm(I->src[2].value % 32)
-                                                : scalar(b, AMD_S_AND_B32, I->src[2], hd_imm(31));
-        hd_ref wide = hd_new_value(b->f, dst.file, 2);
-        put(b, AMD_S_LSHR_B64, wide, hd_collect(b, dst.file, HD_REFS(I->src[1], x)), count);
-        hd_build(b, HD_OP_SPLIT, HD_REFS(dst, hd_new_value(b->f, dst.file, 1)), &wide, 1);
+        select_scalar_funnel(b, I);
     } else if (narrow) {
         put(b, narrow, dst, narrow_factor(b->f, x), narrow_factor(b->f, I->src[1]));
     } else {
         put_in_order(b, op, dst, I->src, I->num_srcs);
     }
 }
+
+/* ---- 64 bits ---- */
 
 static void add_halves(hd_builder *b, hd_ref dst, const hd_ref *x, const hd_ref *y, bool subtract)
 {

@@ -30,8 +30,7 @@ bool hd_amd_access_is_native(const hd_func *f, const hd_instr *I)
     if (I->op == HD_OP_ATOMIC && I->scope == HD_SCOPE_SYSTEM && I->space != HD_LOCAL &&
         I->atomic != HD_ATOMIC_ADD && I->atomic != HD_ATOMIC_XCHG)
         return false;
-    /* Float atomics on global memory flush denormals, or fail across a bus, on one chip or another.
-     */
+    /* On one chip or another, global float atomics flush denormals or fail across a bus. */
     if (hd_is_update(I))
         return I->space != HD_PRIVATE &&
                (!hd_is_float(I->type) || (I->space == HD_LOCAL && I->atomic == HD_ATOMIC_ADD)) &&
@@ -117,7 +116,8 @@ static address global_address(amd_selector *sel, const hd_instr *I)
     hd_builder *b = &sel->shared.b;
     if (I->space == HD_PARAM) {
         /* The index is unsigned here, so nothing negative may be left in it. */
-        hd_address at = hd_match_address(b, I, 0, I->src[0].kind == HD_IMM ? 2047 : 0);
+        hd_address at = hd_match_address(
+            b, I, 0, I->src[0].kind == HD_IMM ? hd_amd_offsets(b->f, AMD_GLOBAL).max : 0);
         return (address){hd_amd_in_vgprs(b, at.base), sel->preloads[AMD_KERNARG_PTR], at.offset};
     }
     hd_address at = match(b, I, AMD_GLOBAL);
@@ -189,7 +189,7 @@ static void wait_for_memory(hd_builder *b, hd_scope scope)
         return;
     amd_wait wait = {0};
     if (scope == HD_SCOPE_GROUP && hd_amd_is_gfx9(b->f)) {
-        wait = hd_amd_unpack_wait(b->f, 0xffff);
+        wait = hd_amd_unpack_wait(b->f, AMD_NO_WAITS);
         wait.lgkm = 0;
     }
     hd_amd_emit(b, AMD_S_WAITCNT, hd_none(), hd_imm(hd_amd_pack_wait(b->f, wait)));
@@ -200,7 +200,10 @@ static void wait_for_memory(hd_builder *b, hd_scope scope)
 /* On gfx942 two bits name the scope. */
 static uint64_t scope_bits(hd_scope scope)
 {
-    static const uint64_t bits[] = {AMD_GLC | AMD_DLC, AMD_DLC, AMD_GLC, 0};
+    static const uint64_t bits[] = {[HD_SCOPE_SYSTEM] = AMD_GLC | AMD_DLC,
+                                    [HD_SCOPE_DEVICE] = AMD_DLC,
+                                    [HD_SCOPE_GROUP] = AMD_GLC,
+                                    [HD_SCOPE_WAVE] = 0};
     return bits[scope];
 }
 
@@ -243,6 +246,17 @@ void hd_amd_select_fence(amd_selector *sel, const hd_instr *I)
         invalidate(b, I->scope);
 }
 
+/* The caches that a load must pass by to see the stores of its scope. */
+static uint64_t load_policy(const hd_func *f, hd_scope scope, bool is_volatile)
+{
+    if (scope == HD_SCOPE_WAVE)
+        return 0;
+    if (scope == HD_SCOPE_GROUP)
+        return hd_amd_is_gfx9(f) ? 0 : AMD_GLC;
+    const bool needs_dlc = f->target->chip == AMD_GFX1030 || (hd_amd_is_gfx11(f) && is_volatile);
+    return needs_dlc ? AMD_GLC | AMD_DLC : AMD_GLC;
+}
+
 static uint64_t cache_policy(const hd_func *f, const hd_instr *I)
 {
     bool is_volatile = I->flags & HD_VOLATILE && !hd_is_update(I);
@@ -251,11 +265,9 @@ static uint64_t cache_policy(const hd_func *f, const hd_instr *I)
     hd_scope scope = is_volatile ? HD_SCOPE_SYSTEM : I->scope;
     if (f->target->chip == AMD_GFX942)
         return !hd_is_update(I) ? scope_bits(scope) : scope == HD_SCOPE_SYSTEM ? AMD_DLC : 0;
-    if (I->op != HD_OP_LOAD)
-        return is_volatile && hd_amd_is_gfx11(f) ? AMD_DLC : 0;
-    if (hd_amd_is_gfx9(f) || scope > HD_SCOPE_DEVICE)
-        return scope <= (hd_amd_is_gfx9(f) ? HD_SCOPE_DEVICE : HD_SCOPE_GROUP) ? AMD_GLC : 0;
-    return is_volatile || !hd_amd_is_gfx11(f) ? AMD_GLC | AMD_DLC : AMD_GLC;
+    if (I->op == HD_OP_LOAD)
+        return load_policy(f, scope, is_volatile);
+    return is_volatile && hd_amd_is_gfx11(f) ? AMD_DLC : 0;
 }
 
 /* ---- Accesses ---- */
@@ -265,7 +277,6 @@ static void put_scalar_load(hd_builder *b, const hd_instr *I, hd_ref dst, addres
     hd_instr *load =
         hd_amd_emit(b, AMD_S_LOAD_B32 + __builtin_ctz(dst.size), dst, at.first, at.second);
     hd_copy_access(load, I);
-    load->dst[0].early = hd_amd_is_gfx9(b->f); /* or it could not join a run of loads */
     load->offset = at.offset;
     load->bytes = 4 * dst.size;
     load->align = HD_MIN(load->align, load->bytes);
@@ -291,7 +302,7 @@ static void select_scalar_load(amd_selector *sel, const hd_instr *I)
 static hd_instr *select_local_pair(hd_builder *b, const hd_instr *I)
 {
     unsigned element = I->bytes / 2;
-    hd_address at = hd_match_address(b, I, 0, 254 * (int32_t)element);
+    hd_address at = hd_match_address(b, I, 0, (UINT8_MAX - 1) * (int32_t)element);
     if (at.offset % element)
         at = hd_match_address(b, I, 0, 0);
     hd_ref base = hd_amd_in_vgprs(b, at.base), words[4];

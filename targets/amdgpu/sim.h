@@ -58,6 +58,18 @@ amd_own hd_amd_lift_barrier, hd_amd_lift_branch, hd_amd_lift_classify, hd_amd_li
     hd_amd_lift_select, hd_amd_lift_set_indexing, hd_amd_lift_set_mode, hd_amd_lift_set_pc,
     hd_amd_lift_swap, hd_amd_lift_swap_halves, hd_amd_lift_trap, hd_amd_lift_write_lane;
 
+/* Which operands of a move are indexed by M0; 0 if none. */
+unsigned hd_amd_indexing_mode(const hd_instr *I);
+
+/* As frexp gives it, and 0 for what is not finite. */
+int hd_amd_exponent(double x);
+
+/* Argument i of a function of 64-bit integers. */
+static inline uint64_t hd_amd_integer(const uint32_t *words, unsigned i)
+{
+    return words[(size_t)2 * i] | (uint64_t)words[(size_t)2 * i + 1] << 32;
+}
+
 /* Argument i of a function of doubles, and its result. */
 static inline double hd_amd_real(const uint32_t *words, unsigned i)
 {
@@ -82,7 +94,7 @@ typedef struct amd_history {
     uint32_t valu_count, drained, exec_writes;
     struct {
         uint32_t valu_count, exec_writes;
-    } vgpr_writes[256];
+    } vgpr_writes[AMD_NUM_VGPRS];
     uint8_t mask_state[AMD_NULL];
 } amd_history;
 

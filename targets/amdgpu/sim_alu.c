@@ -86,9 +86,7 @@ static hd_ref wide_source(amd_lift *x, unsigned s)
         value = hd_select(x->b, value, hd_imm(1), hd_imm(0));
     if (value.size == 2)
         return value;
-    const bool has_sign = is_signed(hd_amd_source_type(x->row, s));
-    return hd_pair(x->b, value,
-                   has_sign ? hd_op(x->b, HD_OP_ASHR, HD_I32, value, hd_imm(31)) : hd_imm(0));
+    return hd_lift_extend(x->l, value, is_signed(hd_amd_source_type(x->row, s)));
 }
 
 static unsigned in_order(const amd_lift *x, unsigned s)
@@ -322,14 +320,14 @@ static hd_ref merge_part(amd_lift *x, hd_ref value)
         return value;
     part = part ? part : AMD_WORD0;
 
-    const unsigned first = part_start(part), width = part_width(part),
-                   unused = hd_amd_mode(I, AMD_UNUSED);
+    const unsigned first = part_start(part), width = part_width(part);
+    const unsigned rest = hd_amd_mode(I, AMD_UNUSED);
     const bool clears =
         hd_amd_is_gfx9(f) && (hd_amd_has_short_form(f, x->row) || I->op == AMD_V_MAD_LEGACY_U16);
-    if (is_sdwa ? unused == 2 : !clears)
+    if (is_sdwa ? rest == AMD_REST_KEPT : !clears)
         return hd_lift_insert(x->l, hd_lift_read(x->l, hd_plain(I->dst[0]), HD_I32), value, first,
                               width);
-    return hd_op(x->b, HD_OP_SHL, HD_I32, extract(x->b, value, 0, width, unused == 1),
+    return hd_op(x->b, HD_OP_SHL, HD_I32, extract(x->b, value, 0, width, rest == AMD_REST_SIGN),
                  hd_imm(first));
 }
 

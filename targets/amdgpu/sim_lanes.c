@@ -26,9 +26,13 @@ hd_ref hd_amd_lift_swap_halves(amd_lift *x)
                : hd_op(x->b, HD_OP_SHUFFLE, HD_I32, hd_amd_value(x, 0), other);
 }
 
+/* ds_swizzle's patterns: with this bit a source for each lane of four; else masks of five bits for
+ * `and`, `or` and `xor`. From the last on come rotations and FFT orders, which are not known. */
+enum { BY_QUADS = 0x8000, UNKNOWN_SWIZZLES = 0xc000 };
+
 static unsigned swizzled_lane(unsigned pattern, unsigned lane)
 {
-    if (pattern >> 15)
+    if (pattern & BY_QUADS)
         return (lane & ~3U) | (pattern >> 2 * (lane & 3) & 3);
     return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
 }
@@ -54,7 +58,7 @@ hd_ref hd_amd_lift_permute_lanes(amd_lift *x)
 {
     const hd_ref address = hd_lift_src(x->l, 0, HD_I32),
                  data = hd_lift_src(x->l, x->I->num_srcs - 1, HD_I32);
-    x->unknown = x->I->op == AMD_DS_SWIZZLE_B32 && x->I->offset >= 0xc000;
+    x->unknown = x->I->op == AMD_DS_SWIZZLE_B32 && x->I->offset >= UNKNOWN_SWIZZLES;
     hd_lift_dst(x->l, 0, hd_lift_call(x->l, permute_lanes, 1, HD_REFS(address, data)));
     return hd_none();
 }
@@ -64,7 +68,7 @@ static int dpp_lane(int control, int lane)
 {
     const int n = control & 15, row = lane & ~15, column = lane & 15;
     if (control < AMD_ROW_SHL)
-        return (int)swizzled_lane(control | 1 << 15, lane);
+        return (int)swizzled_lane(control | BY_QUADS, lane);
     switch (control < AMD_WAVE_SHL || control >= AMD_ROW_SHARE ? control - n : control) {
     case AMD_ROW_SHL: return column + n < 16 ? lane + n : -1;
     case AMD_ROW_SHR: return column >= n ? lane - n : -1;

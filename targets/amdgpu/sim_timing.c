@@ -29,8 +29,8 @@ static bool drains_valu(const hd_instr *I)
 
 static void time_wait(const hd_func *f, const hd_instr *I, hd_issue *issue)
 {
-    const amd_wait wait = hd_amd_unpack_wait(f, I->src[0].value),
-                   none = hd_amd_unpack_wait(f, 0xffff);
+    const amd_wait wait = hd_amd_unpack_wait(f, I->src[0].value);
+    const amd_wait none = hd_amd_unpack_wait(f, AMD_NO_WAITS);
     issue->leaves[AMD_SIM_VM] = wait.vm;
     issue->leaves[AMD_SIM_LDS] = wait.lgkm;
     issue->waits = (wait.vm < none.vm) << AMD_SIM_VM | (wait.lgkm < none.lgkm) << AMD_SIM_LDS |
@@ -64,7 +64,7 @@ void hd_amd_time(hd_lifter *l)
 
     if (hd_amd_is_gfx9(l->f)) {
         issue.ticks[MAIN_CLOCK] = I->op == AMD_S_NOP       ? I->src[0].value % 16 + 1
-                                  : I->op == AMD_S_SEGMENT ? 3
+                                  : I->op == AMD_S_SEGMENT ? AMD_SEGMENT_LENGTH
                                                            : 1;
         if (unit == AMD_UNIT_VMEM || accesses_lane(I) || I->mode & AMD_DPP)
             srcs[issue.num_srcs++] = hd_amd_exec(l->f);
@@ -200,12 +200,11 @@ static void check_forwarding(hd_wave *w, const hd_instr *I, const amd_history *h
 
 static void follow_vgprs(hd_wave *w, const hd_instr *I, amd_history *h)
 {
-    for (unsigned pair = 0; pair < I->num_srcs * I->num_srcs; pair++) {
-        foreach_vgpr(I->src[pair / I->num_srcs], early) {
-            foreach_vgpr(I->src[pair % I->num_srcs], late)
-                check_forwarding(w, I, h, early, late);
-        }
-    }
+    hd_foreach_src(I, first)
+        hd_foreach_src(I, second)
+            foreach_vgpr(I->src[first], early)
+                foreach_vgpr(I->src[second], late)
+                    check_forwarding(w, I, h, early, late);
     h->valu_count++;
     hd_foreach_dst(I, d) {
         foreach_vgpr(I->dst[d], n) {

@@ -7,13 +7,14 @@
  *
  * The scheduler fills most such slots, by the latencies given here. The pass sees to those that it
  * cannot: copies and registers are known only after allocation, and a wait for memory, which the
- * scheduler counts as time, is no distance. What stays open is cured by `insert-hazards`. Linear.
- */
+ * scheduler counts as time, is no distance. `insert-hazards` cures what stays open. Linear. */
 #include "heddle/pass.h"
 #include "hooks.h"
 
-/* How far away work is looked for, and the longest distance that a rule asks. */
-enum { REACH = 10, LONGEST = 5 };
+enum { REACH = 10 }; /* how far away work is looked for */
+
+/* The wait states that rules.c asks for after a VALU's write to an SGPR. */
+enum { SGPR_TO_VALU = 2, VCC_TO_DIV_FMAS = 4, SGPR_TO_VMEM = 5, LONGEST = SGPR_TO_VMEM };
 
 /* An instruction takes as long to issue as its result takes to arrive, so only the rules count. */
 unsigned hd_amd_gfx9_latency(const hd_func *f, const hd_instr *producer, const hd_instr *consumer,
@@ -27,13 +28,15 @@ unsigned hd_amd_gfx9_latency(const hd_func *f, const hd_instr *producer, const h
     const bool is_cdna = f->target->chip == AMD_GFX942, is_vgpr = hd_amd_is_vgpr(consumer->src[s]);
     /* An access that follows its address at once does not join a run; see breaks_run. */
     if (hd_amd_unit(consumer) == AMD_UNIT_VMEM)
-        return is_vgpr ? 0 : 1 + LONGEST;
+        return is_vgpr ? 0 : 1 + SGPR_TO_VMEM;
     if (!hd_amd_is_valu(consumer))
         return 1;
     if (is_vgpr)
         return 1 + (is_cdna && (hd_amd_unit(producer) == AMD_UNIT_TRANS ||
                                 hd_is(f, consumer, HD_IS_CONVERGENT)));
-    return hd_amd_op(consumer->op)->srcs[s] == 'C' ? 5 : is_cdna ? 3 : 1;
+    if (hd_amd_op(consumer->op)->srcs[s] == 'C')
+        return 1 + VCC_TO_DIV_FMAS;
+    return 1 + (is_cdna ? SGPR_TO_VALU : 0);
 }
 
 static bool writes(const hd_instr *I, const hd_ref *regs, unsigned count)

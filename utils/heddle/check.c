@@ -81,10 +81,15 @@ static const char *place_of(const check_call *c, const hd_instr *I)
 
 static const char *text_of(const check_call *c, const hd_instr *I)
 {
-    char *text = hd_alloc(&c->m->arena, 256);
-    FILE *out = fmemopen(text, 255, "w");
+    char *printed;
+    size_t length;
+    FILE *out = open_memstream(&printed, &length);
+    if (!out)
+        hd_fail(c->m, 0, "out of memory");
     c->m->target->print(out, I->block->func, I);
     fclose(out);
+    const char *text = hd_copy(&c->m->arena, printed, length);
+    free(printed);
     return text;
 }
 
@@ -179,17 +184,20 @@ static void report_hazards(check_call *c, hd_func *f, json_t *list)
     }
 }
 
+static const char *advice_for(hd_arena *arena, const hd_excess *e)
+{
+    if (!e->counter)
+        return hd_format(arena, "the rules need only %u of these wait states", e->enough);
+    if (e->enough == HD_NO_WAIT)
+        return hd_format(arena, "no register needs this wait on %s", e->counter);
+    return hd_format(arena, "a wait for %u on %s would do", e->enough, e->counter);
+}
+
 static void report_excess(check_call *c, hd_func *f, json_t *list)
 {
     const hd_excesses all = hd_find_excess(f);
     hd_foreach(all, e) {
-        const char *advice =
-            e->counter
-                ? e->enough == HD_NO_WAIT
-                      ? hd_format(&f->scratch, "no register needs this wait on %s", e->counter)
-                      : hd_format(&f->scratch, "a wait for %u on %s would do", e->enough,
-                                  e->counter)
-                : hd_format(&f->scratch, "the rules need only %u of these wait states", e->enough);
+        const char *advice = advice_for(&f->scratch, e);
         if (c->json)
             json_array_append_new(
                 list, json_pack("{so ss}", "at", describe_instr(c, e->I), "advice", advice));
@@ -233,7 +241,8 @@ static void fix(hd_module *m, void *data)
     fprintf(stderr, "%u hazard%s cured\n", cured, cured == 1 ? "" : "s");
 }
 
-/* `fix` takes all but the first three. */
+/* `fix` takes all but the first few. */
+enum { CHECK_ONLY_OPTIONS = 3 };
 static const struct argp_option options[] = {
     {"json", JSON, NULL, 0, "Write the findings to standard output as JSON"},
     {"excess", EXCESS, NULL, 0, "Also list waits and no-ops that are more than the rules need"},
@@ -252,8 +261,8 @@ static int run_check(int argc, char **argv)
 {
     static const struct argp argp = {options, parse_option, "FILE",
                                      "Reports missing waits and delays in assembly or in a binary. "
-                                     "The exit status is 3 if there "
-                                     "are any, and 1 if an instruction cannot be judged."};
+                                     "The exit status is 3 if there are any, and 1 if an "
+                                     "instruction cannot be judged."};
     check_call c = {0};
     parse_command_line(&argp, NEEDS_TARGET | TAKES_ANY_CHIP, argc, argv, &c.call);
     return with_module(&c.call, check);
@@ -263,7 +272,7 @@ HD_COMMAND("check", run_check, "report hazards in assembly or in a binary");
 
 static int run_fix(int argc, char **argv)
 {
-    static const struct argp argp = {options + 3, parse_option, "FILE",
+    static const struct argp argp = {options + CHECK_ONLY_OPTIONS, parse_option, "FILE",
                                      "Adds the waits and delays that assembly lacks."};
     check_call c = {.call.edits_in_place = true};
     parse_command_line(&argp, NEEDS_TARGET | TAKES_ANY_CHIP | TAKES_OUTPUT, argc, argv, &c.call);

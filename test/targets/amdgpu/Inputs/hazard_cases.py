@@ -20,7 +20,7 @@ def complaint(target: str, code: str, cure: bool) -> str:
     path = Path(sys.argv[2] + ".hir")
     path.write_text(KERNEL.format(target=target, code=code.replace(";", "\n")))
     if cure:
-        subprocess.run(["heddle", "opt", path, "-p", "insert-hazards", "-o", path], check=True)
+        path.write_bytes(subprocess.check_output(["heddle", "opt", path, "-p", "insert-hazards"]))
     command = ["heddle", "run", str(path), "-t", *target.replace("wave64", "--wave64").split(), "--local", "1", "u32:0"]
     return subprocess.run(command, capture_output=True, text=True).stderr
 
