@@ -154,6 +154,11 @@ enum { AMD_NUM_RULES = 25 };
 extern const hd_rule hd_amd_rules[], hd_amd_more_rules[];
 extern const unsigned hd_amd_num_more_rules;
 
+/* The names and explanations of those that have rows in both tables. */
+#define AMD_PART_FORWARD_RULE "dst-sel-forward", "a result in a part of a VGPR is not forwarded"
+#define AMD_WIDE_STORE_RULE                                                                        \
+    "wide-store-overwrite", "data of more than 64 bits is overwritten before a store has read it"
+
 /* ---- For rules with a search of their own ---- */
 
 typedef struct amd_hunt {

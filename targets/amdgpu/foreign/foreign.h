@@ -16,8 +16,8 @@ enum { FOREIGN_PLAIN = HD_OP_TARGET, FOREIGN_BRANCH, FOREIGN_JUMP, FOREIGN_STOP,
 typedef struct source_line {
     hd_loc loc;
     bool in_main_file, in_macro;
-    uint32_t start,
-        statement; /* offsets of the line, and of what follows its labels and comments */
+    uint32_t start;     /* its offset in the file */
+    uint32_t statement; /* that of what follows its labels and comments */
     uint32_t times_run;
 } source_line;
 
@@ -49,7 +49,7 @@ typedef struct foreign_file {
     hd_vec(foreign_instr) instrs; /* by hd_loc */
     hd_names numbers, hwregs;     /* of mnemonics and addresses; of hardware registers */
     bool flat_is_global;          /* no flat address can point into LDS */
-    hd_names kernels;             /* 1 for each symbol that is a kernel, 2 for another function */
+    hd_names kernels;             /* KERNEL_SYMBOL or FUNCTION_SYMBOL, by name */
     bool needs_sizes;             /* of instructions, because a branch is by number */
 } foreign_file;
 
@@ -68,6 +68,19 @@ static inline foreign_instr *hd_amd_foreign(const hd_instr *I)
 static inline bool hd_amd_starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* An option that the user gave wins over the file. */
+static inline void hd_amd_choose(hd_choice *choice, bool on)
+{
+    if (*choice == HD_AS_FILE_SAYS)
+        *choice = on ? HD_ON : HD_OFF;
+}
+
+static inline const char *hd_amd_folder_of(hd_arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? hd_copy(arena, path, slash - path) : ".";
 }
 
 /* Each learns the wave size and XNACK from the file. The first returns the assembly with a mark,

@@ -1,4 +1,5 @@
 /* The target that stands for other people's code: its hazard model, and cures as text. */
+#include "../encoding.h"
 #include "foreign.h"
 #include "heddle/elf.h"
 
@@ -91,7 +92,7 @@ static void wait(hd_instr *I, hd_waits waits)
         if (count[c] != HD_NO_WAIT)
             add_cure(I, "s_wait_%s 0x%x", hd_amd_gfx12_counters[c].name, count[c]);
 
-    if (hd_amd_pack_depctr(waits) != 0xffff)
+    if (hd_amd_pack_depctr(waits) != AMD_NO_WAITS)
         add_cure(I, "%s%s%s%s%s%s", is_gfx12 ? "s_wait_alu" : "s_waitcnt_depctr",
                  field(arena, "depctr_sa_sdst", count[AMD_SA_SDST_CNT] & count[AMD_SA_VCC_CNT]),
                  field(arena, "depctr_va_vdst", count[AMD_VA_VDST_CNT]),
@@ -154,16 +155,16 @@ static void build_model(foreign_file *file)
     for (unsigned c = 0; c < AMD_NUM_COUNTERS; c++)
         file->counters[c].stalls = !file->options.like_llvm;
 
-    file->model =
-        (hd_hazard_model){describe,
-                          cycles,
-                          file->counters,
-                          AMD_NUM_COUNTERS,
-                          hd_new(&file->m->arena, hd_rule, AMD_NUM_RULES + hd_amd_num_more_rules),
-                          .wait = wait,
-                          .delay = delay,
-                          .insert = insert,
-                          .is_no_op = is_no_op};
+    file->model = (hd_hazard_model){
+        .describe = describe,
+        .cycles = cycles,
+        .counters = file->counters,
+        .num_counters = AMD_NUM_COUNTERS,
+        .rules = hd_new(&file->m->arena, hd_rule, AMD_NUM_RULES + hd_amd_num_more_rules),
+        .wait = wait,
+        .delay = delay,
+        .insert = insert,
+        .is_no_op = is_no_op};
     add_rules(file, hd_amd_rules, AMD_NUM_RULES);
     add_rules(file, hd_amd_more_rules, hd_amd_num_more_rules);
 }
@@ -186,8 +187,7 @@ static void read_foreign(hd_module *m, const hd_read_options *options, hd_bytes 
     };
     m->target = &file->target;
 
-    /* gfx803 has no global_ instructions. Compilers use flat ones, and know that they stay global.
-     */
+    /* gfx803 has no global_ instructions. Compilers use flat ones that they know to be global. */
     static const char metadata[] = "amdhsa.kernels";
     file->flat_is_global = chip == AMD_GFX803 && !options->flat_reaches_local && bytes.count &&
                            memmem(bytes.at, bytes.count, metadata, strlen(metadata));

@@ -271,7 +271,6 @@ CURE(give_up, insert(hazard, AMD_NO_CURE))
 #define ANY HD_ANY_OPERANDS
 
 /* clang-format off */
-#define PART_FORWARD "dst-sel-forward", "a result in a part of a VGPR is not forwarded"
 #define RESULT_READ "mfma-result-valu-read", "a VALU reads an MFMA's result before it is written"
 #define RESULT_OVERWRITE "mfma-result-overwrite", "an MFMA's result would land after a later write"
 #define RESULT_FACTOR "mfma-result-srcab", "an MFMA reads another's result as A or B before it is written"
@@ -289,9 +288,10 @@ const hd_rule hd_amd_more_rules[] = {
      ON_GCN, AMD_IS_SALU, AMD_IS_RFE, RAW, 0, AMD_AS_ZERO_FLAG, .distance = 1},
     {"valu-zero-flag", "vccz or execz is read as data before a VALU's write has updated it",
      ON_GCN | IF_UNLIKE_LLVM, AMD_IS_VALU, AMD_IS_VALU, RAW, 0, AMD_AS_ZERO_FLAG, .distance = 5},
-    {"wide-store-overwrite", "data of more than 64 bits is overwritten before a store has read it", ON_CDNA3 | IF_UNLIKE_LLVM, AMD_IS_STORE, AMD_IS_VALU, WAR, AMD_AS_WIDE_DATA_AT_SGPR, .distance = 1},
-    {PART_FORWARD, ON_CDNA3 | IF_LIKE_LLVM, AMD_HAS_OP_SEL_HI, AMD_IS_VALU, RAW, 0, AMD_AS_VECTOR, .distance = 1},
-    {PART_FORWARD, ON_CDNA3 | IF_LIKE_LLVM, AMD_WRITES_PART | AMD_HAS_OP_SEL_HI, AMD_IS_VALU, WAW, 0, AMD_AS_VECTOR,
+    {AMD_WIDE_STORE_RULE,
+     ON_CDNA3 | IF_UNLIKE_LLVM, AMD_IS_STORE, AMD_IS_VALU, WAR, AMD_AS_WIDE_DATA_AT_SGPR, .distance = 1},
+    {AMD_PART_FORWARD_RULE, ON_CDNA3 | IF_LIKE_LLVM, AMD_HAS_OP_SEL_HI, AMD_IS_VALU, RAW, 0, AMD_AS_VECTOR, .distance = 1},
+    {AMD_PART_FORWARD_RULE, ON_CDNA3 | IF_LIKE_LLVM, AMD_WRITES_PART | AMD_HAS_OP_SEL_HI, AMD_IS_VALU, WAW, 0, AMD_AS_VECTOR,
      .distance = 1},
     {"vcmpx-permlane-swap", "lanes are swapped before v_cmpx's write to EXEC has landed",
      ON_950, AMD_VALU_WRITES_EXEC, AMD_IS_PERMLANE_SWAP, ANY, .distance = 4},

@@ -1,11 +1,8 @@
-/* The user's file on its way through LLVM's assembler or disassembler.
+/* Prepares the user's file for LLVM's assembler, and learns its wave size and XNACK on the way.
  *
  * The assembler's listing has no line numbers, so a directive that it echoes goes before each
- * statement. That survives macros, .rept and .if. Included files are pasted in, to be marked too.
- */
-#include "../binary.h"
+ * statement. That survives macros, .rept and .if. Included files are pasted in and marked too. */
 #include "foreign.h"
-#include "heddle/process.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -27,12 +24,6 @@ typedef struct marker {
     bool in_comment;
     const char *block_end; /* of a block of data, in which no directive may stand */
 } marker;
-
-static void choose(hd_choice *choice, bool on)
-{
-    if (*choice == HD_AS_FILE_SAYS)
-        *choice = on ? HD_ON : HD_OFF;
-}
 
 /* Skips blanks and block comments. */
 static const char *skip_space(marker *k, const char *at, const char *end)
@@ -98,12 +89,6 @@ static bool open_include(marker *k, const char *path)
     return true;
 }
 
-static const char *folder_of(hd_arena *arena, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? hd_copy(arena, path, slash - path) : ".";
-}
-
 /* One that is not found stays a directive: it may stand in a false `.if`. */
 static bool include(marker *k, const char *name)
 {
@@ -115,8 +100,8 @@ static bool include(marker *k, const char *name)
             return false;
     }
     if (open_include(k, name) ||
-        open_include(
-            k, hd_format(k->arena, "%s/%s", folder_of(k->arena, hd_last(k->files).path), name)))
+        open_include(k, hd_format(k->arena, "%s/%s",
+                                  hd_amd_folder_of(k->arena, hd_last(k->files).path), name)))
         return true;
     hd_foreach(k->file->options.include_folders, folder)
         if (open_include(k, hd_format(k->arena, "%s/%s", *folder, name)))
@@ -134,7 +119,10 @@ static void read_target(marker *k, const char *id)
     if (!is_word(chip, length, file->options.chip))
         hd_fail(file->m, hd_new_loc(file->m, hd_last(k->files).path, hd_last(k->files).line, 0),
                 "this file is for %.*s, not for %s", (int)length, chip, file->options.chip);
-    file->triple = hd_copy(k->arena, id, chip - id - 1 - (chip[-2] == '-'));
+    size_t triple_length = chip - id;
+    while (triple_length && id[triple_length - 1] == '-')
+        triple_length--;
+    file->triple = hd_copy(k->arena, id, triple_length);
     file->features = hd_format(k->arena, "%s%s",
                                strstr(chip, "sramecc+")   ? ",+sramecc"
                                : strstr(chip, "sramecc-") ? ",-sramecc"
@@ -142,7 +130,7 @@ static void read_target(marker *k, const char *id)
                                strstr(chip, "xnack+")   ? ",+xnack"
                                : strstr(chip, "xnack-") ? ",-xnack"
                                                         : "");
-    choose(&file->options.xnack, strstr(chip, "xnack+"));
+    hd_amd_choose(&file->options.xnack, strstr(chip, "xnack+"));
 }
 
 static void read_wave_size(marker *k, const char *at, size_t length, const char *end)
@@ -152,9 +140,9 @@ static void read_wave_size(marker *k, const char *at, size_t length, const char 
         return;
     const long number = strtol(value, NULL, 0);
     if (is_word(at, length, ".amdhsa_wavefront_size32"))
-        choose(&k->file->options.wave64, number == 0);
+        hd_amd_choose(&k->file->options.wave64, number == 0);
     else if (is_word(at, length, ".wavefront_size") || is_word(at, length, "wavefront_size"))
-        choose(&k->file->options.wave64, number == 64 || number == 6);
+        hd_amd_choose(&k->file->options.wave64, number == 64 || number == 6); /* or its logarithm */
 }
 
 /* Returns whether the line goes to the assembler. */
@@ -227,9 +215,10 @@ hd_bytes hd_amd_mark_source(foreign_file *file)
 {
     marker k = {file, &file->m->arena};
     const char *text = (const char *)file->bytes.at;
-    const size_t mark = hd_amd_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    const size_t byte_order_mark = hd_amd_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     hd_push(k.arena, k.files,
-            (open_file){file->m->places.at[0].file, text, text + mark, text + file->bytes.count});
+            (open_file){file->m->places.at[0].file, text, text + byte_order_mark,
+                        text + file->bytes.count});
     hd_push(k.arena, file->lines, (source_line){0});
     while (k.files.count) {
         open_file *in = &hd_last(k.files);
@@ -247,120 +236,4 @@ hd_bytes hd_amd_mark_source(foreign_file *file)
             hd_fail(file->m, 0, "with its includes it has more than %d bytes", MAX_MARKED_BYTES);
     }
     return k.out;
-}
-
-/* After a bad operand, llvm-mc never returns from a quote or a comment that the file leaves open.
- * This last line closes either with an error, and is otherwise a comment. */
-#define STOPPER "\n// \" */ ]\n"
-
-static hd_process_result run_assembler(foreign_file *file, hd_bytes input)
-{
-    hd_arena *arena = &file->m->arena;
-    const char *wave = file->target.wave_size == 64 ? "+wavefrontsize64" : "+wavefrontsize32";
-    hd_strings argv = {0};
-    hd_push(arena, argv, hd_llvm_program(arena, "llvm-mc"));
-    hd_push(arena, argv, hd_format(arena, "-triple=%s", file->triple));
-    hd_push(arena, argv, hd_format(arena, "-mcpu=%s", file->target.name));
-    hd_push(arena, argv, hd_format(arena, "-mattr=%s%s", wave, file->features));
-    hd_push(arena, argv, hd_format(arena, "-I=%s", folder_of(arena, file->m->places.at[0].file)));
-    hd_foreach(file->options.include_folders, folder)
-        hd_push(arena, argv, hd_format(arena, "-I=%s", *folder));
-    if (file->needs_sizes)
-        hd_push(arena, argv, "-show-encoding");
-    hd_push(arena, argv, NULL);
-
-    hd_bytes closed = {0};
-    hd_append(arena, &closed, input.at, input.count);
-    hd_append(arena, &closed, "\n\n" STOPPER, strlen("\n\n" STOPPER));
-    return hd_run_program(arena, argv.at, closed);
-}
-
-char *hd_amd_expand(foreign_file *file, hd_bytes marked)
-{
-    hd_module *m = file->m;
-    hd_process_result result = run_assembler(file, marked);
-    if (result.succeeded)
-        return (char *)result.output.at;
-
-    /* The file as it is gets the messages with the right line numbers. */
-    const hd_process_result plain = run_assembler(file, file->bytes);
-    const char *errors = plain.succeeded ? result.errors : plain.errors;
-    const char *error = strstr(errors, ": error: "), *line = error;
-    if (!error || plain.succeeded)
-        hd_fail(m, 0, "LLVM's assembler failed: %.*s", (int)strcspn(errors, "\n"), errors);
-    if (hd_amd_starts_with(error + strcspn(error, "\n"), STOPPER))
-        hd_fail(m, 0, "a quote or a comment is not closed");
-    while (line > errors && line[-1] != '\n')
-        line--;
-    /* Within a macro, the place is on a later line, where the user's file is named. */
-    const char *place =
-        hd_amd_starts_with(line, "<instantiation>") ? strstr(error, "<stdin>:") : line;
-    place = place ? place : line;
-    const char *colon = strchr(place, ':');
-    const char *name = hd_amd_starts_with(place, "<") ? m->places.at[0].file
-                                                      : hd_copy(&m->arena, place, colon - place);
-    error += strlen(": error: ");
-    hd_fail(m, hd_new_loc(m, name, strtol(colon + 1, NULL, 10), 0), "%.*s",
-            (int)strcspn(error, "\n"), error);
-}
-
-/* ---- Code objects ---- */
-
-static void note_symbol(foreign_file *file, const hd_elf *elf, const Elf64_Sym *symbol,
-                        const char *name)
-{
-    const size_t length = strlen(name);
-    const bool is_descriptor = length > 3 && strcmp(name + length - 3, ".kd") == 0;
-    if (!is_descriptor && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
-        return;
-    uint32_t *kind =
-        hd_name_slot(elf->arena, &file->kernels, name, length - (is_descriptor ? 3 : 0));
-    *kind = is_descriptor || *kind == KERNEL_SYMBOL ? KERNEL_SYMBOL : FUNCTION_SYMBOL;
-
-    const hd_elf_section *section = is_descriptor ? hd_elf_section_at(elf, symbol->st_shndx) : NULL;
-    amd_descriptor descriptor;
-    const uint8_t *bytes =
-        section
-            ? hd_elf_range(section, symbol->st_value - section->header.sh_addr, sizeof descriptor)
-            : NULL;
-    if (!bytes)
-        return;
-    memcpy(&descriptor, bytes, sizeof descriptor);
-    choose(&file->options.wave64, !(descriptor.properties >> AMD_WAVE32_BIT & 1));
-}
-
-void hd_amd_inspect_binary(foreign_file *file)
-{
-    hd_elf elf;
-    const char *error = hd_elf_read(&elf, &file->m->arena, file->bytes.at, file->bytes.count);
-    if (error)
-        hd_fail(file->m, 0, "%s", error);
-    if ((elf.header.e_flags & AMD_MACHINE) != hd_amd_machines[file->target.chip])
-        hd_fail(file->m, 0, "this code object is not for %s", file->options.chip);
-    choose(&file->options.xnack, (elf.header.e_flags & AMD_XNACK_ON) == AMD_XNACK_ON);
-
-    hd_foreach(elf.sections, section) {
-        const bool has_symbols =
-            section->header.sh_type == SHT_SYMTAB || section->header.sh_type == SHT_DYNSYM;
-        Elf64_Sym symbol;
-        for (uint64_t i = 0; has_symbols && hd_elf_entry(section, i, &symbol, sizeof symbol); i++) {
-            const char *name = hd_elf_string(&elf, section->header.sh_link, symbol.st_name);
-            if (name)
-                note_symbol(file, &elf, &symbol, name);
-        }
-    }
-}
-
-char *hd_amd_disassemble(foreign_file *file)
-{
-    hd_arena *arena = &file->m->arena;
-    const char *argv[] = {hd_llvm_program(arena, "llvm-objdump"), "--disassemble",
-                          file->target.wave_size == 64 ? "--mattr=+wavefrontsize64"
-                                                       : "--mattr=+wavefrontsize32",
-                          "-", NULL};
-    const hd_process_result result = hd_run_program(arena, argv, file->bytes);
-    if (!result.succeeded)
-        hd_fail(file->m, 0, "LLVM's disassembler failed: %.*s", (int)strcspn(result.errors, "\n"),
-                result.errors);
-    return (char *)result.output.at;
 }
