@@ -49,6 +49,18 @@ static void place_values(hd_func *f, hd_selector *sel)
     }
 }
 
+/* An undefined boolean becomes false. Other bits would spoil `undefined | true`, which is true. */
+static void place_in_lanes(hd_instr *I)
+{
+    hd_foreach_dst(I, d)
+        I->dst[d].file = HD_FILE_LANE;
+    hd_foreach_src(I, s) {
+        if (I->src[s].kind == HD_UNDEF && I->src[s].file == HD_FILE_PRED)
+            I->src[s] = hd_imm(0);
+        I->src[s].file = HD_FILE_LANE;
+    }
+}
+
 /* ---- Replacement ---- */
 
 static void count_uses(hd_selector *sel, const hd_ref *srcs, unsigned count, int change)
@@ -114,6 +126,8 @@ void hd_select_func(hd_func *f, hd_selector *sel)
         count_uses(sel, I->src, I->num_srcs, 1);
         if (I->op == HD_OP_BRANCH && hd_is_divergent_in(sel->uniformity, I->src[0], I->block))
             I->flags |= HD_DIVERGES;
+        if (sel->only_lane_registers)
+            place_in_lanes(I);
     }
     if (sel->place)
         place_values(f, sel);

@@ -5,6 +5,7 @@
 #include "heddle/pass.h"
 
 enum { IR3_A6XX = 6, IR3_A7XX = 7 }; /* hd_target's `chip` */
+enum { IR3_LANES = 64 };
 
 static inline bool hd_ir3_is_a7xx(const hd_func *f)
 {
@@ -52,7 +53,21 @@ static inline hd_ref hd_ir3_half(hd_ref r)
 
 /* `count` registers from the one that has this number in an instruction word; and back. */
 hd_ref hd_ir3_register(unsigned number, bool half, unsigned count);
-unsigned hd_ir3_number(hd_ref reg);
+
+static inline unsigned hd_ir3_number(hd_ref reg)
+{
+    if (reg.swizzle & IR3_RELATIVE)
+        return reg.value;
+    unsigned index = reg.value;
+    if (hd_ir3_is_half(reg) && reg.file <= HD_FILE_UNIFORM)
+        index = 2 * index + !!(reg.swizzle & IR3_HIGH);
+    switch (reg.file) {
+    case HD_FILE_LANE: return index;
+    case HD_FILE_UNIFORM: return IR3_SHARED_BASE + index;
+    case HD_FILE_PRED: return IR3_P0 + index;
+    default: return IR3_STATE_BASE + index;
+    }
+}
 
 /* The floats that an instruction can name by their place in this table. */
 typedef struct hd_ir3_float {
@@ -121,6 +136,8 @@ enum {
     IR3_ATOMIC_XOR,
 };
 
+/* ---- Modes and marks ---- */
+
 /* `mode` holds its fields where the instruction word does. These are their shifts and widths. */
 #define IR3_REPEAT 40, 2
 #define IR3_IDLE_REPEAT 40, 3
@@ -155,7 +172,6 @@ enum { IR3_SS = 1 << 0, IR3_SY = 1 << 1, IR3_JP = 1 << 2 };
 
 /* How an operand is written into the word. */
 typedef enum hd_ir3_codec {
-    IR3_NO_OPERAND,
     IR3_IN_REG,        /* a register's number */
     IR3_IN_REG_OR_IMM, /* or a byte, if `flag` is set */
     IR3_IN_REG_OR_CONST,
@@ -190,12 +206,12 @@ typedef struct hd_ir3_place {
     uint8_t flag, steps; /* the numbers of bits; 0 for none */
 } hd_ir3_place;
 
-enum { IR3_MAX_OPERANDS = 4, IR3_OTHER_SIZE_BIT = 46 };
+enum { IR3_MAX_OPERANDS = 4, IR3_OTHER_SIZE_BIT = 46, IR3_MAX_THREE_IMMEDIATE = 4095 };
 
 typedef struct hd_ir3_format {
     const char *syntax; /* what follows the mnemonic: see print.c */
     const hd_field *fields;
-    uint8_t num_dsts;
+    uint8_t num_dsts, num_srcs;
     hd_ir3_place places[IR3_MAX_OPERANDS]; /* results first */
     struct hd_ir3_offset {
         uint8_t shift, width, high_shift, high_width;
@@ -211,8 +227,8 @@ typedef struct hd_ir3_format {
 
 typedef struct hd_ir3_op {
     const char *mnemonic;
-    const hd_ir3_format *format; /* its syntax is null for a macro */
-    uint64_t bits;               /* category and opcode */
+    const hd_ir3_format *format;
+    uint64_t bits; /* category and opcode */
     uint8_t category, reads, meaning;
 } hd_ir3_op;
 
@@ -223,6 +239,17 @@ extern const hd_field hd_ir3_control_fields[];
 static inline const hd_ir3_op *hd_ir3_row(unsigned op)
 {
     return &hd_ir3_ops[op - HD_OP_TARGET];
+}
+
+static inline bool hd_ir3_has_format(const hd_func *f, const hd_ir3_format *format)
+{
+    return !format->chip || format->chip == f->target->chip;
+}
+
+/* A sequence that stands as one instruction until `adreno-finish`. */
+static inline bool hd_ir3_is_macro(unsigned op)
+{
+    return op >= IR3_BALLOT;
 }
 
 static inline hd_ir3_category hd_ir3_category_of(const hd_instr *I)
@@ -257,7 +284,7 @@ static inline hd_ref *hd_ir3_operand(const hd_instr *I, unsigned i)
 }
 
 #define hd_ir3_foreach_place(format, i)                                                            \
-    for (unsigned i = 0; i < IR3_MAX_OPERANDS && (format)->places[i].codec; i++)
+    for (unsigned i = 0; i < (unsigned)(format)->num_dsts + (format)->num_srcs; i++)
 
 /* How many more times than once an instruction issues. */
 static inline unsigned hd_ir3_repeats(const hd_instr *I)
@@ -304,18 +331,34 @@ static inline unsigned hd_ir3_long_delay(const hd_func *f)
 unsigned hd_ir3_idle_after(const hd_instr *predication);
 
 /* Whether the a740 runs it once for the wave: see docs/adreno.md. */
-bool hd_ir3_is_scalar(const hd_func *f, const hd_instr *I);
+static inline bool hd_ir3_is_scalar(const hd_func *f, const hd_instr *I)
+{
+    if (!I->num_dsts || I->dst[0].file != HD_FILE_UNIFORM || !hd_ir3_is_a7xx(f) ||
+        !hd_ir3_is_alu(I) || I->op == IR3_MOVMSK)
+        return false;
+    return I->src[0].kind == HD_IMM || I->src[0].kind == HD_SLOT || I->src[0].file != HD_FILE_LANE;
+}
 
 /* ---- What the compiler keeps for itself ---- */
 
 enum {
-    IR3_SCRATCH = 0,    /* r0.x reaches halves of high registers, and addresses spills */
-    IR3_FIRST_ID = 1,   /* the local ids follow it */
-    IR3_READ_FIRST = 3, /* shared registers: r48.w, after the group ids */
-    IR3_MACRO_SHARED = 4,
-    IR3_MAX_OFFSET = 4095,
+    IR3_SCRATCH = 0,             /* r0.x reaches halves of high registers, and addresses spills */
+    IR3_FIRST_ID = 1,            /* the local ids follow it */
+    IR3_READ_FIRST = 3,          /* shared registers: r48.w, after the group ids */
+    IR3_MACRO_SHARED = 4,        /* and r49.x and r49.y, for the macros */
+    IR3_SHUFFLE_TEMPORARIES = 3, /* further results of that macro */
 };
 
+static inline hd_ref hd_ir3_scratch(void)
+{
+    return hd_reg(HD_FILE_LANE, IR3_SCRATCH, 1);
+}
+
+/* ---- Emitting ---- */
+
+enum { IR3_MAX_OFFSET = 4095 }; /* of a load or store, in either direction */
+
+/* The `mode` of a move, and of a load or store. */
 static inline uint64_t hd_ir3_conversion(hd_ir3_type from, hd_ir3_type to)
 {
     return hd_put_bits(from, IR3_FROM) | hd_put_bits(to, IR3_TO);
@@ -333,17 +376,35 @@ static inline uint32_t hd_ir3_first_literal(const hd_func *f)
 }
 
 /* hd_ir3_build(b, IR3_ADD_U, 0, sum, x, y); `dst` is HD_NONE where there is none. */
-hd_instr *hd_ir3_build_n(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst, const hd_ref *srcs,
-                         size_t count);
+static inline hd_instr *hd_ir3_build_n(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst,
+                                       const hd_ref *srcs, size_t count)
+{
+    hd_instr *I = hd_build_target(b, op, mode, dst, srcs, count);
+    I->space = hd_ir3_row(op)->format->space;
+    return I;
+}
+
 #define hd_ir3_build(b, op, mode, dst, ...) hd_ir3_build_n(b, op, mode, dst, HD_REFS(__VA_ARGS__))
 
-hd_instr *hd_ir3_move(hd_builder *b, hd_ref dst, hd_ref src);
+static inline hd_instr *hd_ir3_move(hd_builder *b, hd_ref dst, hd_ref src)
+{
+    return hd_ir3_build(b, IR3_MOV, hd_ir3_conversion(IR3_U32, IR3_U32), dst, src);
+}
+
+/* ---- Occupancy ---- */
 
 /* Waves are resident in pairs, which share the register file and the branch stack. */
-enum { IR3_MAX_PAIRS = 8, IR3_FILE_VECTORS = 96, IR3_STACK_ENTRIES = 64 };
+enum {
+    IR3_PAIR_LANES = 2 * IR3_LANES,
+    IR3_MAX_PAIRS = 8,
+    IR3_FILE_VECTORS = 96,
+    IR3_STACK_ENTRIES = 64
+};
 
-/* How many must be resident at once: a whole work-group, if it meets at a barrier. */
-unsigned hd_ir3_pairs_needed(const hd_func *f);
+/* Whether so many pairs are enough: a work-group that meets at a barrier is resident as a whole. */
+bool hd_ir3_group_fits(const hd_func *f, unsigned pairs);
+
+/* ---- Selection and legality ---- */
 
 /* The n of a wide multiply-add that is base + (index << n), or 0. */
 static inline unsigned hd_ir3_index_shift(const hd_instr *mad)
@@ -354,41 +415,21 @@ static inline unsigned hd_ir3_index_shift(const hd_instr *mad)
     return is_power ? __builtin_ctz(factor.value) : 0;
 }
 
+bool hd_ir3_immediate_fits(const hd_instr *I, hd_ir3_codec codec, uint32_t bits);
+
+/* The part of legality that concerns the kinds and modifiers of a real instruction's sources. */
+bool hd_ir3_takes_sources(const hd_func *f, const hd_instr *I);
+
+/* ---- The target's hooks ---- */
+
 bool hd_ir3_is_native(const hd_func *f, const hd_instr *I);
 bool hd_ir3_is_legal(const hd_func *f, const hd_instr *I);
-bool hd_ir3_immediate_fits(const hd_instr *I, hd_ir3_codec codec, uint32_t bits);
 void hd_ir3_select(hd_func *f);
+unsigned hd_ir3_occupancy(const hd_func *f);
 
 extern const struct hd_register_model hd_ir3_registers;
 extern const struct hd_hazard_model hd_ir3_hazards;
 extern const struct hd_sim_model hd_ir3_sim;
-
-/* ---- Words and text ---- */
-
-/* An instruction that lies in no block, with room for its operands. */
-typedef struct hd_ir3_draft {
-    hd_instr I;
-    hd_ref operands[IR3_MAX_OPERANDS + 1];
-} hd_ir3_draft;
-
-/* Null if the generation lacks the opcode. The operands are still HD_NONE. */
-hd_instr *hd_ir3_start_draft(hd_ir3_draft *draft, const hd_func *f, unsigned op);
-
-uint64_t hd_ir3_encode_word(const hd_instr *I);
-bool hd_ir3_decode_word(const hd_func *f, uint64_t word, hd_ir3_draft *draft);
-
-/* The place in hd_ir3_floats by which an immediate is encoded, or -1 for an integer. */
-int hd_ir3_encoded_float(const hd_instr *I, hd_ref immediate);
-
-/* The parts of a syntax template, for the printer and the parser. */
-typedef struct hd_ir3_name {
-    const hd_field *field; /* null if the instruction has none of this name */
-    bool is_control;
-    const char *after;
-} hd_ir3_name;
-
-hd_ir3_name hd_ir3_find_name(const hd_instr *I, const char *at);
-extern const char hd_ir3_prefixes[];
 
 size_t hd_ir3_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES]);
 size_t hd_ir3_decode(hd_builder *b, const uint8_t *bytes, size_t size);

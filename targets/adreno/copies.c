@@ -1,25 +1,7 @@
-/* The register file as the allocator sees it, and the uses of the one register that it lacks. */
+/* The register file as the allocator sees it: moves, spills, and how many waves fit. */
 #include "adreno.h"
 
 #include "heddle/regalloc.h"
-
-hd_instr *hd_ir3_build_n(hd_builder *b, unsigned op, uint64_t mode, hd_ref dst, const hd_ref *srcs,
-                         size_t count)
-{
-    hd_instr *I = hd_build_target(b, op, mode, dst, srcs, count);
-    I->space = hd_ir3_row(op)->format->space;
-    return I;
-}
-
-hd_instr *hd_ir3_move(hd_builder *b, hd_ref dst, hd_ref src)
-{
-    return hd_ir3_build(b, IR3_MOV, hd_ir3_conversion(IR3_U32, IR3_U32), dst, src);
-}
-
-static hd_ref scratch(void)
-{
-    return hd_reg(HD_FILE_LANE, IR3_SCRATCH, 1);
-}
 
 static void move(hd_builder *b, hd_ref dst, hd_ref src)
 {
@@ -35,9 +17,9 @@ static void swap(hd_builder *b, hd_ref x, hd_ref y)
 static void access_home(hd_builder *b, unsigned op, hd_ref reg, const hd_home *home)
 {
     uint64_t mode = hd_ir3_transfer(IR3_U32, 1);
-    hd_ir3_move(b, scratch(), hd_imm(home->offset & ~IR3_MAX_OFFSET));
-    hd_instr *I = op == IR3_LDP ? hd_ir3_build(b, op, mode, reg, scratch())
-                                : hd_ir3_build(b, op, mode, hd_none(), reg, scratch());
+    hd_ir3_move(b, hd_ir3_scratch(), hd_imm(home->offset & ~IR3_MAX_OFFSET));
+    hd_instr *I = op == IR3_LDP ? hd_ir3_build(b, op, mode, reg, hd_ir3_scratch())
+                                : hd_ir3_build(b, op, mode, hd_none(), reg, hd_ir3_scratch());
     hd_access_home(I, home->offset & IR3_MAX_OFFSET);
 }
 
@@ -51,14 +33,54 @@ static void reload(hd_builder *b, hd_ref reg, const hd_home *home)
     access_home(b, IR3_LDP, reg, home);
 }
 
+/* ---- Occupancy ---- */
+
+static unsigned group_pairs(const hd_func *f)
+{
+    unsigned lanes = hd_largest_group(f);
+    return lanes ? (lanes + IR3_PAIR_LANES - 1) / IR3_PAIR_LANES : IR3_MAX_PAIRS;
+}
+
+static bool has_barrier(const hd_func *f)
+{
+    hd_foreach_instr(f, I)
+        if (I->op == IR3_BAR)
+            return true;
+    return false;
+}
+
+bool hd_ir3_group_fits(const hd_func *f, unsigned pairs)
+{
+    return pairs >= group_pairs(f) || !has_barrier(f);
+}
+
+/* Registers are dealt out in vectors of four. */
+static unsigned pairs_with(unsigned registers)
+{
+    return HD_MIN(IR3_FILE_VECTORS / HD_MAX((registers + 3) / 4, 1U), (unsigned)IR3_MAX_PAIRS);
+}
+
 static unsigned waves(const hd_func *f, unsigned registers)
 {
-    return 2 * HD_MIN(IR3_FILE_VECTORS / HD_MAX((registers + 3) / 4, 1U), (unsigned)IR3_MAX_PAIRS);
+    return 2 * pairs_with(registers);
 }
 
 static unsigned limit(const hd_func *f)
 {
-    return HD_MIN(IR3_FILE_VECTORS / hd_ir3_pairs_needed(f) * 4, IR3_LANE_REGISTERS);
+    return hd_ir3_group_fits(f, pairs_with(IR3_LANE_REGISTERS))
+               ? IR3_LANE_REGISTERS
+               : IR3_FILE_VECTORS / group_pairs(f) * 4;
+}
+
+unsigned hd_ir3_occupancy(const hd_func *f)
+{
+    unsigned stack = hd_get_bits(f->kernel.abi, IR3_BRANCH_STACK);
+    unsigned local_bytes = hd_align_up(f->kernel.local_bytes, 1024);
+    unsigned pairs = HD_MIN(IR3_STACK_ENTRIES / HD_MAX(stack, 1U),
+                            pairs_with(f->kernel.registers[HD_FILE_LANE]));
+    if (local_bytes)
+        pairs = HD_MIN(pairs, f->target->max_local_bytes / local_bytes * group_pairs(f));
+    return 2 * pairs;
 }
 
 /* Copies are expected to vanish, and their readers to be the ALU. */
@@ -77,7 +99,7 @@ static unsigned latency(const hd_func *f, const hd_instr *producer, const hd_ins
 
 const hd_register_model hd_ir3_registers = {
     .files[HD_FILE_LANE] = {IR3_LANE_REGISTERS, .reserved = 1 << IR3_SCRATCH, .has_swap = true},
-    .plenty = 48,
+    .plenty = IR3_FILE_VECTORS / IR3_MAX_PAIRS * 4,
     .limit = limit,
     .waves = waves,
     .rotates = true,
@@ -87,66 +109,3 @@ const hd_register_model hd_ir3_registers = {
     .spill = spill,
     .reload = reload,
 };
-
-/* ---- The pass ----
- *
- * A narrow value is the low half of a full register, and the allocator may pick one that no half
- * register overlays. Such an operand goes through hr0.x; selection gives an instruction at most
- * one.
- *
- *    stg.u8 g[r1.x], "low half of r30.x"    =>    cov.u32u16 hr0.x, r30.x
- *                                                 stg.u8 g[r1.x], hr0.x
- *
- * It also drops a move of the address that r0.x still holds. One sweep, after allocation. */
-
-static bool is_out_of_reach(hd_ref r)
-{
-    return r.kind == HD_REG && r.file == HD_FILE_LANE && hd_ir3_is_half(r) &&
-           r.value >= IR3_HALF_REACH;
-}
-
-static bool reach_halves(hd_instr *I)
-{
-    hd_ref half = hd_ir3_half(scratch());
-    bool changed = false;
-    hd_foreach_src(I, s) {
-        if (is_out_of_reach(I->src[s])) {
-            hd_builder b = hd_before(I);
-            hd_ir3_build(&b, IR3_COV, hd_ir3_conversion(IR3_U32, IR3_U16), half,
-                         hd_plain(I->src[s]));
-            I->src[s] = half;
-            changed = true;
-        }
-    }
-    if (I->num_dsts && is_out_of_reach(I->dst[0])) {
-        hd_builder b = hd_after(I);
-        hd_ir3_build(&b, IR3_COV, hd_ir3_conversion(IR3_U16, IR3_U32), hd_plain(I->dst[0]), half);
-        I->dst[0] = half;
-        changed = true;
-    }
-    return changed;
-}
-
-static bool use_scratch(hd_func *f)
-{
-    bool changed = false;
-    hd_foreach_block(f, B) {
-        hd_ref held = hd_none();
-        hd_foreach_in_block(B, I) {
-            if (reach_halves(I)) {
-                held = hd_none();
-                changed = true;
-            } else if (I->num_dsts && hd_regs_overlap(I->dst[0], scratch())) {
-                bool repeats = I->op == IR3_MOV && hd_same(held, I->src[0]);
-                held = I->op == IR3_MOV && I->src[0].kind == HD_IMM ? I->src[0] : hd_none();
-                if (repeats)
-                    hd_remove(I);
-                changed |= repeats;
-            }
-        }
-    }
-    return changed;
-}
-
-HD_PASS("adreno-scratch", use_scratch, .summary = "reach half registers and spills through r0.x",
-        .stages = HD_AT_ALLOCATED, .keeps = HD_CFG, .required = true, .only_for = hd_ir3_infos);

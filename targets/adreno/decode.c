@@ -1,23 +1,6 @@
 /* A word as a final instruction. Each row that may fit reads its operands from the word, and is
  * right if they encode to that word again; so no bit is ever ignored. */
-#include "adreno.h"
-
-hd_ref hd_ir3_register(unsigned number, bool half, unsigned count)
-{
-    if (number >= IR3_P0 && number < IR3_P0 + 4)
-        return hd_reg(HD_FILE_PRED, number - IR3_P0, count);
-    if (number >= IR3_STATE_BASE) {
-        hd_ref reg = hd_reg(HD_FILE_STATE, number - IR3_STATE_BASE, count);
-        return half ? hd_ir3_half(reg) : reg;
-    }
-    hd_file file = number < IR3_SHARED_BASE ? HD_FILE_LANE : HD_FILE_UNIFORM;
-    unsigned index = number % IR3_SHARED_BASE;
-    if (!half)
-        return hd_reg(file, index, count);
-    hd_ref reg = hd_reg(file, index / 2, (index % 2 + count + 1) / 2);
-    reg.swizzle = IR3_HALF | (index % 2 ? IR3_HIGH : 0);
-    return reg;
-}
+#include "word.h"
 
 /* One operand on its way out of the word. */
 typedef struct reading {
@@ -27,6 +10,7 @@ typedef struct reading {
     unsigned count;
 } reading;
 
+/* Bit 0 stands for a flag that the format lacks. */
 static bool bit(uint64_t word, unsigned number)
 {
     return number && (word >> number & 1);
@@ -46,21 +30,23 @@ static hd_ref relative(const reading *r, hd_kind kind, uint32_t offset)
 
 static hd_ref decode_named(const reading *r, uint32_t bits)
 {
-    if (bit(bits, 12))
-        return sized(r, HD_SLOT, bits & 0x7ff);
-    if (bit(bits, 11))
-        return relative(r, bit(bits, 10) ? HD_SLOT : HD_REG, bits & 0x3ff);
-    hd_ref reg = hd_ir3_register(bits & 0xff, r->half, r->count);
-    reg.swizzle |= bit(bits, 10) ? IR3_LAST : 0;
+    if (bit(bits, CONST_BIT))
+        return sized(r, HD_SLOT, hd_get_bits(bits, CONST_NUMBER));
+    if (bit(bits, RELATIVE_BIT))
+        return relative(r, bit(bits, RELATIVE_CONST_BIT) ? HD_SLOT : HD_REG,
+                        hd_get_bits(bits, RELATIVE_OFFSET));
+    hd_ref reg = hd_ir3_register(hd_get_bits(bits, REGISTER_NUMBER), r->half, r->count);
+    reg.swizzle |= bit(bits, LAST_BIT) ? IR3_LAST : 0;
     return reg;
 }
 
 static hd_ref decode_immediate(const reading *r, uint32_t bits)
 {
-    bool is_float = bit(bits, 11);
-    hd_ref x = sized(r, HD_IMM, hd_sign_extend(bits, 11));
+    bool is_float = bit(bits, FLOAT_BIT);
+    hd_ref x = sized(r, HD_IMM, hd_sign_extend(bits, ALU_IMMEDIATE_BITS));
     if (is_float)
-        x.value = hd_imm_f32(hd_ir3_floats[(bits & 0x3ff) % IR3_FLOATS].value).value;
+        x.value =
+            hd_imm_f32(hd_ir3_floats[hd_get_bits(bits, FLOAT_NUMBER) % IR3_FLOATS].value).value;
     if (x.value == 0 && is_float != (hd_ir3_row(r->I->op)->reads == IR3_FLOAT))
         x.swizzle |= IR3_ODD_ZERO;
     return x;
@@ -77,58 +63,32 @@ static hd_ref decode_operand(const reading *r, hd_ir3_place place)
 {
     if (place.codec == IR3_IN_FIXED)
         return hd_ir3_register(place.shift, false, 1);
-    uint32_t bits = r->word >> place.shift;
+    uint32_t bits = r->word >> place.shift, byte = hd_get_bits(bits, REGISTER_NUMBER);
     bool flagged = bit(r->word, place.flag);
-    hd_ref x = hd_ir3_register(bits & 0xff, r->half, r->count);
+    hd_ref x = hd_ir3_register(byte, r->half, r->count);
 
     switch (place.codec) {
-    case IR3_IN_BYTE: return hd_imm(bits & 0xff);
-    case IR3_IN_REG_OR_IMM: return flagged ? hd_imm(bits & 0xff) : x;
-    case IR3_IN_REG_OR_CONST: return flagged ? hd_slot(bits & 0xff, 2) : x;
-    case IR3_IN_MOVE_DST: return flagged ? relative(r, HD_REG, bits & 0xff) : x;
+    case IR3_IN_BYTE: return hd_imm(byte);
+    case IR3_IN_REG_OR_IMM: return flagged ? hd_imm(byte) : x;
+    case IR3_IN_REG_OR_CONST: return flagged ? hd_slot(byte, 2) : x;
+    case IR3_IN_MOVE_DST: return flagged ? relative(r, HD_REG, byte) : x;
     case IR3_IN_MOVE_SRC:
-        if (bit(r->word, 54))
+        if (bit(r->word, MOVES_IMMEDIATE_BIT))
             return sized(r, HD_IMM, r->half ? bits & 0xffff : bits);
-        return decode_named(r, (bits & 0xfff) | bit(r->word, 53) << 12);
+        return decode_named(r, hd_get_bits(bits, 0, CONST_BIT) | bit(r->word, MOVES_CONST_BIT)
+                                                                     << CONST_BIT);
     case IR3_IN_ALU:
-        x = bit(bits, 13) ? decode_immediate(r, bits) : decode_named(r, bits);
-        return negated(r, bit(bits, 15) ? hd_abs(x) : x, bit(bits, 14));
+        x = bit(bits, IMMEDIATE_BIT) ? decode_immediate(r, bits) : decode_named(r, bits);
+        return negated(r, bit(bits, ABS_BIT) ? hd_abs(x) : x, bit(bits, NEG_BIT));
     case IR3_IN_PRED: x = hd_reg(HD_FILE_PRED, bits & 3, 1); break;
     case IR3_IN_THREE: x = decode_named(r, bits); break;
     case IR3_IN_THREE_IMM:
-        x = bit(bits, 12) ? sized(r, HD_IMM, bits & 0xfff) : decode_named(r, bits);
+        x = bit(bits, CONST_BIT) ? sized(r, HD_IMM, hd_get_bits(bits, THREE_IMMEDIATE))
+                                 : decode_named(r, bits);
         break;
     default: break;
     }
     return negated(r, x, flagged);
-}
-
-hd_ir3_extent hd_ir3_extent_of(const hd_instr *I, uint64_t word, hd_ir3_shape shape, bool steps)
-{
-    const hd_ir3_format *format = hd_ir3_row(I->op)->format;
-    bool half_sources = format->full_bit ? !bit(word, format->full_bit) : format->is_half;
-    hd_ir3_type type = hd_get_bits(word, IR3_TYPE);
-    unsigned atomic_words = I->op == IR3_ATOMIC_G && type == IR3_U64 ? 2 : 1;
-    hd_ir3_extent r = {false, steps ? hd_ir3_repeats(I) + 1 : 1};
-
-    switch (shape) {
-    case IR3_AS_WORD: r.count = 1; break;
-    case IR3_AS_PAIR: r.count = 2; break;
-    case IR3_AS_ALU_SRC: r.half = half_sources; break;
-    case IR3_AS_ALU_DST: r.half = half_sources != bit(word, IR3_OTHER_SIZE_BIT); break;
-    case IR3_AS_FROM: r.half = hd_ir3_type_is_half(hd_get_bits(word, IR3_FROM)); break;
-    case IR3_AS_TO: r.half = hd_ir3_type_is_half(hd_get_bits(word, IR3_TO)); break;
-    case IR3_AS_DATA:
-    case IR3_AS_BARE_DATA:
-        r.count = HD_MAX(1, HD_MIN(hd_ir3_count(I), HD_MAX_SIZE));
-        /* fall through */
-    case IR3_AS_ELEMENT: r.half = hd_ir3_type_is_half(type); break;
-    case IR3_AS_OLD: r.count = atomic_words; break;
-    case IR3_AS_NEW:
-        r.count = atomic_words << (hd_get_bits(word, IR3_OPERATION) == IR3_ATOMIC_CMPXCHG);
-        break;
-    }
-    return r;
 }
 
 static void decode_operands(hd_instr *I, uint64_t word)
@@ -137,7 +97,8 @@ static void decode_operands(hd_instr *I, uint64_t word)
     bool is_relative = false;
     hd_ir3_foreach_place(format, i) {
         hd_ir3_place place = format->places[i];
-        bool steps = bit(word, place.steps) && !(hd_get_bits(I->control, IR3_NOPS) && i < 3);
+        bool lends_to_nops = i <= 2 && hd_get_bits(I->control, IR3_NOPS);
+        bool steps = bit(word, place.steps) && !lends_to_nops;
         hd_ir3_extent extent = hd_ir3_extent_of(I, word, place.shape, steps || i < I->num_dsts);
         reading r = {I, word, extent.half, extent.count};
         hd_ref *operand = hd_ir3_operand(I, i);
@@ -151,22 +112,17 @@ static void decode_operands(hd_instr *I, uint64_t word)
 
 static uint32_t decode_control(const hd_instr *I, uint64_t word)
 {
-    hd_ir3_category category = hd_ir3_category_of(I);
-    uint32_t control = (bit(word, 59) ? IR3_JP : 0) | (bit(word, 60) ? IR3_SY : 0);
-    if (category != IR3_TEXTURE && category != IR3_MEMORY && bit(word, 44))
-        control |= IR3_SS;
-    if ((category == IR3_ALU2 || category == IR3_ALU3) && !hd_ir3_repeats(I)) {
-        unsigned nops = bit(word, 43) | bit(word, category == IR3_ALU2 ? 51 : 15) << 1;
-        control |= hd_put_bits(nops, IR3_NOPS);
-    }
-    return control;
+    control_bits at = control_bits_of(I);
+    unsigned nops = hd_ir3_repeats(I) ? 0 : bit(word, at.nops[0]) | bit(word, at.nops[1]) << 1;
+    return (bit(word, JP_BIT) ? IR3_JP : 0) | (bit(word, SY_BIT) ? IR3_SY : 0) |
+           (bit(word, at.ss) ? IR3_SS : 0) | hd_put_bits(nops, IR3_NOPS);
 }
 
 static bool decode_as(hd_instr *I, uint64_t word)
 {
     const hd_ir3_format *format = hd_ir3_row(I->op)->format;
     for (const hd_field *field = format->fields; field->name; field++) {
-        uint32_t value = hd_get_bits(word, field->shift, field->width);
+        uint32_t value = hd_field_value(field, word);
         if (field->values && !field->values[value])
             return false;
         I->mode |= hd_put_bits(value, field->shift, field->width);
@@ -176,7 +132,7 @@ static bool decode_as(hd_instr *I, uint64_t word)
 
     struct hd_ir3_offset at = format->offset;
     uint64_t offset = hd_get_bits(word, at.shift, at.width) |
-                      (uint64_t)hd_get_bits(word, at.high_shift, at.high_width) << at.width;
+                      hd_get_bits(word, at.high_shift, at.high_width) << at.width;
     if (at.is_signed)
         offset = hd_sign_extend(offset, at.width + at.high_width);
     I->offset = (int32_t)(offset << at.unit_log2);
@@ -188,11 +144,12 @@ static bool decode_as(hd_instr *I, uint64_t word)
 hd_instr *hd_ir3_start_draft(hd_ir3_draft *draft, const hd_func *f, unsigned op)
 {
     const hd_ir3_format *format = hd_ir3_row(op)->format;
-    if (!format->syntax || (format->chip && format->chip != f->target->chip))
+    if (hd_ir3_is_macro(op) || !hd_ir3_has_format(f, format))
         return NULL;
-    *draft = (hd_ir3_draft){{.op = op, .num_dsts = format->num_dsts, .space = format->space}};
-    hd_ir3_foreach_place(format, i)
-        draft->I.num_srcs += i >= format->num_dsts;
+    *draft = (hd_ir3_draft){{.op = op,
+                             .num_dsts = format->num_dsts,
+                             .num_srcs = format->num_srcs,
+                             .space = format->space}};
     draft->I.dst = draft->operands;
     draft->I.src = draft->operands + format->num_dsts;
     return &draft->I;
@@ -204,7 +161,8 @@ bool hd_ir3_decode_word(const hd_func *f, uint64_t word, hd_ir3_draft *draft)
         const hd_ir3_op *row = hd_ir3_row(op);
         /* Categories 2 and 4 are many rows, told apart by one field. */
         bool by_field = row->category == IR3_ALU2 || row->category == IR3_SFU;
-        uint64_t known = row->bits | hd_put_bits(7, 61, 3) | hd_put_bits(-by_field, 53, 6);
+        uint64_t known = row->bits | hd_put_bits(UINT64_MAX, CATEGORY) |
+                         (by_field ? hd_put_bits(UINT64_MAX, ALU_OPCODE) : 0);
         if ((word & known) == row->bits && hd_ir3_start_draft(draft, f, op) &&
             decode_as(&draft->I, word))
             return true;

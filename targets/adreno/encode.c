@@ -1,27 +1,11 @@
 /* A final instruction as its 64-bit word. What does not fit a field is cut off: selection keeps to
  * legal operands, and the parser decodes the word again to see that nothing was lost. */
-#include "adreno.h"
+#include "word.h"
 
-enum { LAST_BIT = 10, RELATIVE_BIT = 11, CONST_BIT = 12, IMMEDIATE_BIT = 13 };
-
+/* Bit 0 stands for a flag that the format lacks. */
 static uint64_t flag(bool set, unsigned bit)
 {
     return (uint64_t)(set && bit) << bit;
-}
-
-unsigned hd_ir3_number(hd_ref reg)
-{
-    if (reg.swizzle & IR3_RELATIVE)
-        return reg.value;
-    unsigned index = reg.value;
-    if (hd_ir3_is_half(reg) && reg.file <= HD_FILE_UNIFORM)
-        index = 2 * index + !!(reg.swizzle & IR3_HIGH);
-    switch (reg.file) {
-    case HD_FILE_LANE: return index;
-    case HD_FILE_UNIFORM: return IR3_SHARED_BASE + index;
-    case HD_FILE_PRED: return IR3_P0 + index;
-    default: return IR3_STATE_BASE + index;
-    }
 }
 
 int hd_ir3_encoded_float(const hd_instr *I, hd_ref immediate)
@@ -36,36 +20,44 @@ int hd_ir3_encoded_float(const hd_instr *I, hd_ref immediate)
 static uint64_t encode_named(hd_ref r)
 {
     if (r.swizzle & IR3_RELATIVE)
-        return hd_put_bits(r.value, 0, 10) | flag(r.kind == HD_SLOT, 10) | 1 << RELATIVE_BIT;
+        return hd_put_bits(r.value, RELATIVE_OFFSET) | flag(r.kind == HD_SLOT, RELATIVE_CONST_BIT) |
+               1 << RELATIVE_BIT;
     if (r.kind == HD_REG)
-        return hd_put_bits(hd_ir3_number(r), 0, 8) | flag(r.swizzle & IR3_LAST, LAST_BIT);
-    return hd_put_bits(r.value, 0, r.kind == HD_IMM ? 12 : 11) | 1 << CONST_BIT;
+        return hd_put_bits(hd_ir3_number(r), REGISTER_NUMBER) |
+               flag(r.swizzle & IR3_LAST, LAST_BIT);
+    if (r.kind == HD_IMM)
+        return hd_put_bits(r.value, THREE_IMMEDIATE) | 1 << CONST_BIT;
+    return hd_put_bits(r.value, CONST_NUMBER) | 1 << CONST_BIT;
 }
 
 static uint64_t encode_alu_source(const hd_instr *I, hd_ref r)
 {
-    uint64_t bits = flag(r.neg || r.inv, 14) | flag(r.abs, 15);
+    uint64_t bits = flag(r.neg || r.inv, NEG_BIT) | flag(r.abs, ABS_BIT);
     if (r.kind != HD_IMM)
         return bits | encode_named(r);
     bits |= 1 << IMMEDIATE_BIT;
     int place = hd_ir3_encoded_float(I, r);
     if (place < 0)
-        return bits | hd_put_bits(r.value, 0, 11);
-    return bits | place | flag(hd_ir3_is_half(r), 10) | 1 << RELATIVE_BIT;
+        return bits | hd_put_bits(r.value, ALU_IMMEDIATE);
+    return bits | place | flag(hd_ir3_is_half(r), HALF_FLOAT_BIT) | 1 << FLOAT_BIT;
 }
 
 static uint64_t encode_moved(hd_ref r)
 {
     if (r.kind == HD_IMM)
-        return r.value | flag(true, 54);
+        return r.value | flag(true, MOVES_IMMEDIATE_BIT);
     if (r.kind == HD_SLOT && !(r.swizzle & IR3_RELATIVE))
-        return hd_put_bits(r.value, 0, 11) | flag(true, 53);
+        return hd_put_bits(r.value, CONST_NUMBER) | flag(true, MOVES_CONST_BIT);
     return encode_named(r);
 }
 
 static uint64_t encode_operand(const hd_instr *I, hd_ir3_place place, hd_ref r)
 {
-    uint64_t bits = (r.kind == HD_REG ? hd_ir3_number(r) : r.value) & 0xff;
+    if (r.kind == HD_REG && r.file == HD_FILE_LANE && !hd_has_mods(r) &&
+        place.codec != IR3_IN_FIXED)
+        return (uint64_t)r.value << place.shift; /* as most are */
+
+    uint64_t bits = hd_put_bits(r.kind == HD_REG ? hd_ir3_number(r) : r.value, REGISTER_NUMBER);
     bool flagged = r.neg || r.inv;
     switch (place.codec) {
     case IR3_IN_FIXED: return 0;
@@ -83,17 +75,15 @@ static uint64_t encode_operand(const hd_instr *I, hd_ir3_place place, hd_ref r)
            flag(r.swizzle & IR3_STEPS, place.steps);
 }
 
-/* (nopN) borrows the (r) bits of the first two sources. */
 static uint64_t encode_control(const hd_instr *I)
 {
-    hd_ir3_category category = hd_ir3_category_of(I);
-    uint64_t word = flag(I->control & IR3_JP, 59) | flag(I->control & IR3_SY, 60);
-    if (category != IR3_TEXTURE && category != IR3_MEMORY)
-        word |= flag(I->control & IR3_SS, 44);
+    if (!I->control)
+        return 0;
+    control_bits at = control_bits_of(I);
     unsigned nops = hd_get_bits(I->control, IR3_NOPS);
-    if (category == IR3_ALU2 || category == IR3_ALU3)
-        word |= flag(nops & 1, 43) | flag(nops & 2, category == IR3_ALU2 ? 51 : 15);
-    return word;
+    return flag(I->control & IR3_JP, JP_BIT) | flag(I->control & IR3_SY, SY_BIT) |
+           flag(I->control & IR3_SS, at.ss) | flag(nops & 1, at.nops[0]) |
+           flag(nops & 2, at.nops[1]);
 }
 
 uint64_t hd_ir3_encode_word(const hd_instr *I)
@@ -110,6 +100,8 @@ uint64_t hd_ir3_encode_word(const hd_instr *I)
         word |= flag(!half, format->full_bit) | flag(differs, IR3_OTHER_SIZE_BIT);
     }
 
+    if (!I->offset)
+        return word;
     struct hd_ir3_offset at = format->offset;
     int64_t offset = (int64_t)I->offset >> at.unit_log2;
     return word | hd_put_bits(offset, at.shift, at.width) |

@@ -38,7 +38,7 @@ static hd_instr *emit_branch(hd_builder *b, unsigned op, hd_ref condition)
         return hd_ir3_build(b, IR3_BR, 0, hd_none(), condition);
     if (op == HD_OP_JUMP)
         return hd_emit(b, IR3_JUMP, 0, 0);
-    if (hd_ir3_is_a7xx(b->f)) {
+    if (hd_ir3_is_a7xx(b->f)) { /* as Mesa ends the a740's compute shaders */
         hd_emit(b, IR3_LOCK, 0, 0)->control = IR3_SS | IR3_SY | IR3_JP;
         hd_emit(b, IR3_UNLOCK, 0, 0);
     }
@@ -102,7 +102,7 @@ static void expand_read_lane(expander *e, const hd_instr *I)
 }
 
 /* shfl moves all lanes by one distance, so each round serves those that want the same as the first
- * lane that still waits. A lane that has been served adds 64 to its distance. */
+ * lane that still waits. A lane that has been served adds the wave size to its distance. */
 static void expand_shuffle(expander *e, hd_instr *I)
 {
     hd_builder *b = &e->b;
@@ -112,13 +112,13 @@ static void expand_shuffle(expander *e, hd_instr *I)
 
     hd_ir3_move(b, distance, I->src[1]);
     hd_ir3_move(b, result, I->src[0]);
-    hd_instr *start = compare(e, IR3_LT, predicate, distance, hd_imm(64));
+    hd_instr *start = compare(e, IR3_LT, predicate, distance, hd_imm(IR3_LANES));
     hd_instr *done = hd_ir3_build(b, IR3_BALL, 0, hd_none(), hd_inv(predicate));
     hd_instr *choose = hd_ir3_move(b, shared(0, 1), distance);
     hd_ir3_build(b, IR3_SHFL, rotate, arrived, I->src[0], shared(0, 1));
     compare(e, IR3_EQ, is_mine, distance, shared(0, 1));
     hd_ir3_build(b, IR3_SEL_B32, 0, result, arrived, is_mine, result);
-    hd_ir3_build(b, IR3_SHLG, 0, distance, hd_imm(6), is_mine, distance);
+    hd_ir3_build(b, IR3_SHLG, 0, distance, hd_imm(__builtin_ctz(IR3_LANES)), is_mine, distance);
     hd_instr *again = hd_emit(b, IR3_JUMP, 0, 0);
 
     done->target = cut_before(e, I);
@@ -133,7 +133,7 @@ static void expand_macros(hd_func *f)
     for (uint32_t i = f->blocks.count; i--;) {
         hd_block *B = f->blocks.at[i];
         hd_foreach_in_block_reverse(B, I) {
-            if (hd_ir3_row(I->op)->format->syntax)
+            if (!hd_ir3_is_macro(I->op))
                 continue;
             e.b = hd_before(I);
             if (I->op == IR3_SHUFFLE)
@@ -151,22 +151,30 @@ static void expand_macros(hd_func *f)
     hd_link_final_blocks(f);
 }
 
+/* A group id's slot becomes the shared register that it stood for. */
+static void name_group_ids(hd_instr *I)
+{
+    hd_foreach_src(I, s) {
+        hd_ref r = I->src[s];
+        if (r.kind == HD_SLOT && r.value >= IR3_GROUP_ID_SLOT)
+            I->src[s] = hd_apply_mods(hd_reg(HD_FILE_UNIFORM, r.value - IR3_GROUP_ID_SLOT, 1), r);
+    }
+}
+
 static bool finish(hd_func *f)
 {
+    bool has_macros = false;
     hd_foreach_instr(f, I) {
-        hd_foreach_src(I, s) {
-            hd_ref r = I->src[s];
-            if (r.kind == HD_SLOT && r.value >= IR3_GROUP_ID_SLOT)
-                I->src[s] =
-                    hd_apply_mods(hd_reg(HD_FILE_UNIFORM, r.value - IR3_GROUP_ID_SLOT, 1), r);
-        }
+        name_group_ids(I);
+        has_macros |= hd_ir3_is_macro(I->op);
     }
     /* The launch writes all three local ids, wanted or not. */
     uint32_t *registers = &f->kernel.registers[HD_FILE_LANE];
     *registers = HD_MAX(*registers, IR3_FIRST_ID + 3U);
     merge_returns(f);
     hd_lower_branches(f, emit_branch);
-    expand_macros(f);
+    if (has_macros)
+        expand_macros(f);
     return true;
 }
 

@@ -52,6 +52,8 @@ static timing add_events(const hd_func *f, const hd_instr *I, hd_footprint *fp)
     if (category == IR3_TEXTURE || (I->num_dsts && I->space && I->space != HD_LOCAL))
         return (timing){hd_add_event(fp, (hd_event){SY}),
                         hd_add_event(fp, (hd_event){SS, .also_ended_by = 1 << SY})};
+
+    /* The scalar ALU keeps its own order, and so do stores to the constant file. */
     unsigned order = is_scalar ? 1 : I->op == IR3_STC ? 2 : 0;
     uint8_t event = hd_add_event(fp, (hd_event){SS, order, .writes_in_order = order});
     if (is_constant)
@@ -59,6 +61,8 @@ static timing add_events(const hd_func *f, const hd_instr *I, hd_footprint *fp)
     return (timing){event, event, is_scalar};
 }
 
+/* Others read the name SHARED and write all four. The scalar ALU reads the name of its own size and
+ * SCALAR_LATE, and writes the other two. */
 static void touch_shared(hd_footprint *fp, hd_span span, bool is_scalar)
 {
     unsigned own_size = span.roles == HALF ? SCALAR_HALF : SCALAR_FULL;
@@ -74,23 +78,19 @@ static void touch_shared(hd_footprint *fp, hd_span span, bool is_scalar)
 }
 
 /* Of an indexed register only the base is known here; the simulator sees no more. */
-static void touch_operand(hd_footprint *fp, const hd_instr *I, unsigned i, timing when)
+static void touch_register(hd_footprint *fp, const hd_instr *I, unsigned i, timing when)
 {
     hd_ref r = *hd_ir3_operand(I, i);
     bool writes = i < I->num_dsts, half = hd_ir3_is_half(r);
     hd_span span = {.writes = writes, .late = writes ? when.results : when.sources};
-    if (r.kind == HD_SLOT)
-        hd_touch(fp, (hd_span){CONSTANTS, 1});
-    if (r.kind != HD_REG)
-        return;
     if (r.file >= HD_FILE_PRED) {
         fp->classes |= writes ? 0 : STEERS;
-        hd_touch(fp, (hd_span){SPECIAL + hd_ir3_number(r) % 32, r.size, writes, span.late, STEERS});
+        hd_touch(fp, (hd_span){SPECIAL + hd_ir3_number(r) - IR3_STATE_BASE, r.size, writes,
+                               span.late, STEERS});
         return;
     }
 
     unsigned width = half ? 1 : 2, count = hd_ir3_registers_in(I, i);
-    unsigned cycle = I->op == IR3_SWZ ? i % 2 : 0, source = writes ? 0 : i - I->num_dsts;
     span.first = hd_ir3_number(r) % IR3_SHARED_BASE * width;
     span.count = count * width;
     span.roles = half ? HALF : FULL;
@@ -98,11 +98,57 @@ static void touch_operand(hd_footprint *fp, const hd_instr *I, unsigned i, timin
         touch_shared(fp, span, when.is_scalar);
         return;
     }
-    fp->classes |= !writes ? span.roles : half && fp->classes & ALU ? ALU_WRITES_HALF : 0;
+    if (!writes)
+        fp->classes |= span.roles;
+    else if (half && fp->classes & ALU)
+        fp->classes |= ALU_WRITES_HALF;
+
+    /* The ALU touches one register a cycle, and `swz` its second pair a cycle after the first. */
     unsigned issues = fp->classes & ALU ? count : 1;
+    unsigned cycle = I->op == IR3_SWZ ? i % 2 : 0, source = writes ? 0 : i - I->num_dsts;
     for (span.count /= issues; issues--; span.first += span.count) {
         span.operand = hd_put_bits(source, SOURCE_INDEX) | hd_put_bits(cycle++, CYCLE);
         hd_touch(fp, span);
+    }
+}
+
+/* Most operands are one full register, which the instruction touches in its first cycle. */
+static bool is_plain(const hd_instr *I, hd_ref r)
+{
+    return r.kind == HD_REG && r.file == HD_FILE_LANE && r.size == 1 && !r.swizzle &&
+           I->op != IR3_SWZ;
+}
+
+static void touch_operands(hd_footprint *fp, const hd_instr *I, timing when)
+{
+    hd_foreach_dst(I, d) {
+        hd_ref r = I->dst[d];
+        if (is_plain(I, r))
+            hd_touch(fp, (hd_span){2 * r.value, 2, true, when.results, FULL});
+        else if (r.kind == HD_REG)
+            touch_register(fp, I, d, when);
+    }
+    hd_foreach_src(I, s) {
+        hd_ref r = I->src[s];
+        if (is_plain(I, r)) {
+            hd_touch(fp, (hd_span){2 * r.value, 2, false, when.sources, FULL, s});
+            fp->classes |= FULL;
+        } else if (r.kind == HD_REG) {
+            touch_register(fp, I, I->num_dsts + s, when);
+        } else if (r.kind == HD_SLOT) {
+            hd_touch(fp, (hd_span){CONSTANTS, 1});
+        }
+    }
+}
+
+/* The first work after a barrier waits for both flags, so no later work has to look. */
+static void touch_barrier(hd_footprint *fp, const hd_instr *I)
+{
+    if (hd_ir3_synchronises(I)) {
+        uint8_t late = hd_add_event(fp, (hd_event){SS}) | hd_add_event(fp, (hd_event){SY});
+        hd_touch(fp, (hd_span){AFTER_BARRIER, 1, true, late});
+    } else if (!I->prev || I->prev->op == IR3_NOP || hd_ir3_synchronises(I->prev)) {
+        hd_touch(fp, (hd_span){AFTER_BARRIER, 1});
     }
 }
 
@@ -116,18 +162,12 @@ static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
         return;
 
     fp->classes = WORKS | (hd_ir3_is_alu(I) ? ALU : OTHER_UNIT);
-    timing when = add_events(f, I, fp);
-    for (unsigned i = 0; i < I->num_dsts + I->num_srcs; i++)
-        touch_operand(fp, I, i, when);
-
+    touch_operands(fp, I, add_events(f, I, fp));
+    touch_barrier(fp, I);
     if (hd_ir3_predicates(I))
         fp->classes |= PREDICATES;
     if (I->op == IR3_SHPE || I->op == IR3_LOCK)
         fp->classes |= DRAINS;
-    hd_span after = {AFTER_BARRIER, 1, .writes = hd_ir3_synchronises(I)};
-    if (after.writes)
-        after.late = hd_add_event(fp, (hd_event){SS}) | hd_add_event(fp, (hd_event){SY});
-    hd_touch(fp, after);
 }
 
 /* Mesa gives no credit to branches, to scalar instructions or to the other units. */
@@ -143,7 +183,13 @@ static unsigned cycles(const hd_func *f, const hd_instr *I)
 
 /* ---- Distances. The engine counts from the first cycle of each instruction. ---- */
 
-enum { LAST_CYCLE = 3 }; /* in which a repeated instruction can write */
+enum {
+    LAST_CYCLE = 3, /* in which a repeated instruction can write */
+    MAX_ALU_DELAY = 3 + LAST_CYCLE,
+    MAX_LONG_DELAY = 6 + LAST_CYCLE,
+    IDLE_AFTER_PREDE = 7,
+    IDLE_AFTER_SECOND_ARM = 5,
+};
 
 static unsigned between(unsigned delay, hd_span produced, hd_span consumed)
 {
@@ -182,10 +228,10 @@ unsigned hd_ir3_idle_after(const hd_instr *predication)
 {
     const hd_instr *I = predication->prev;
     if (predication->op == IR3_PREDE)
-        return 7;
+        return IDLE_AFTER_PREDE;
     while (I && !hd_ir3_predicates(I))
         I = I->prev;
-    return I && I->op != IR3_PREDE ? 5 : 0;
+    return I && I->op != IR3_PREDE ? IDLE_AFTER_SECOND_ARM : 0;
 }
 
 static unsigned predication_delay(const hd_func *f, const hd_instr *producer, hd_span produced,
@@ -208,26 +254,28 @@ static const hd_rule rules[] = {
     {"drain", "shpe and lock must carry (sy)(ss)", .consumers = DRAINS, .find = lacks_flags,
      .cure = add_flags},
     {"alu-delay", "an ALU result is read by the ALU too soon", .producers = ALU, .consumers = ALU,
-     .consumer_roles = FULL | HALF, .shadowed = true, .distance = 3 + LAST_CYCLE,
+     .consumer_roles = FULL | HALF, .shadowed = true, .distance = MAX_ALU_DELAY,
      .needed = short_delay},
     {"unit-delay", "an ALU result is read by a special function or memory too soon",
      .producers = ALU, .consumers = OTHER_UNIT, .consumer_roles = FULL | HALF, .shadowed = true,
-     .distance = 6 + LAST_CYCLE, .needed = long_delay},
+     .distance = MAX_LONG_DELAY, .needed = long_delay},
     {"steering-delay", "a predicate or address register is read too soon", .producers = ALU,
-     .consumers = STEERS, .consumer_roles = STEERS, .distance = 6 + LAST_CYCLE,
+     .consumers = STEERS, .consumer_roles = STEERS, .distance = MAX_LONG_DELAY,
      .needed = long_delay},
     {"half-to-full", "a half register is read as part of a full one too soon",
      .producers = ALU_WRITES_HALF, .consumers = FULL, .producer_roles = HALF,
-     .consumer_roles = FULL, .shadowed = true, .distance = 6 + LAST_CYCLE, .needed = size_delay},
+     .consumer_roles = FULL, .shadowed = true, .distance = MAX_LONG_DELAY, .needed = size_delay},
     {"full-to-half", "half of a full register is read too soon", .producers = ALU,
      .consumers = HALF, .producer_roles = FULL, .consumer_roles = HALF, .shadowed = true,
-     .distance = 6 + LAST_CYCLE, .needed = size_delay},
+     .distance = MAX_LONG_DELAY, .needed = size_delay},
     {"predication-delay", "a change of predication needs idle cycles", .chips = 1 << IR3_A7XX,
-     .producers = PREDICATES, .consumers = WORKS, .dependence = HD_ANY_OPERANDS, .distance = 7,
-     .needed = predication_delay},
+     .producers = PREDICATES, .consumers = WORKS, .dependence = HD_ANY_OPERANDS,
+     .distance = IDLE_AFTER_PREDE, .needed = predication_delay},
 };
 
 /* ---- Cures ---- */
+
+enum { MAX_RIDING_NOPS = 3, MAX_NOP_REPEATS = 5 };
 
 /* Parked lanes must wake at the first instruction of their block. */
 static hd_instr *insert_nop(hd_instr *I)
@@ -239,6 +287,7 @@ static hd_instr *insert_nop(hd_instr *I)
     return nop;
 }
 
+/* Texture and memory instructions have no room for (ss). */
 static void wait(hd_instr *I, hd_waits waits)
 {
     if (waits.count[SY] == 0)
@@ -253,12 +302,12 @@ static void delay(hd_instr *I, unsigned cycles)
     hd_instr *before = I->prev;
     hd_ir3_category category = before ? hd_ir3_category_of(before) : IR3_FLOW;
     if ((category == IR3_ALU2 || category == IR3_ALU3) && !hd_ir3_repeats(before)) {
-        unsigned taken = HD_MIN(cycles, 3 - hd_get_bits(before->control, IR3_NOPS));
+        unsigned taken = HD_MIN(cycles, MAX_RIDING_NOPS - hd_get_bits(before->control, IR3_NOPS));
         before->control += hd_put_bits(taken, IR3_NOPS);
         cycles -= taken;
     }
     while (cycles) {
-        if (!before || before->op != IR3_NOP || hd_ir3_repeats(before) >= 5)
+        if (!before || before->op != IR3_NOP || hd_ir3_repeats(before) >= MAX_NOP_REPEATS)
             before = insert_nop(I);
         else
             before->mode += hd_put_bits(1, IR3_IDLE_REPEAT);
@@ -272,5 +321,12 @@ static const hd_counter counters[] = {
 };
 
 const hd_hazard_model hd_ir3_hazards = {
-    describe, cycles, counters, HD_COUNT(counters), rules, HD_COUNT(rules), wait, delay,
+    .describe = describe,
+    .cycles = cycles,
+    .counters = counters,
+    .num_counters = HD_COUNT(counters),
+    .rules = rules,
+    .num_rules = HD_COUNT(rules),
+    .wait = wait,
+    .delay = delay,
 };

@@ -1,6 +1,6 @@
 /* A line of Mesa's syntax as an instruction, by the templates that print.c describes. Spacing and
  * letter case are free, prefixes come in any order, and `;` or `//` starts a comment. */
-#include "adreno.h"
+#include "word.h"
 
 #include "heddle/line.h"
 #include "heddle/sim.h"
@@ -54,7 +54,7 @@ static bool parse_relative(hd_line *line, hd_kind kind, bool half, hd_ref *r)
     int64_t offset;
     if (!hd_accept(line, "a0.x") || !parse_displacement(line, 512, &offset))
         return false;
-    *r = (hd_ref){.kind = kind, .value = hd_get_bits(offset, 0, 10)};
+    *r = (hd_ref){.kind = kind, .value = hd_get_bits(offset, RELATIVE_OFFSET)};
     r->swizzle = IR3_RELATIVE | (half ? IR3_HALF : 0);
     return hd_accept(line, ">");
 }

@@ -5,7 +5,7 @@
  *    %n         the offset             {A|B}   A if its first field is not zero, else B if given
  *    %o         the same with a sign, or nothing for zero
  * A field of one bit stands for nothing; it only decides a choice. */
-#include "adreno.h"
+#include "word.h"
 
 #include "heddle/sim.h"
 
@@ -14,9 +14,10 @@
 const char hd_ir3_prefixes[] =
     "{(sy)$sy}{(ss)$ss}{(eq)$eq}{(jp)$jp}{(sat)$sat}{(rpt$rpt)}{(nop$nop) }{(ul)$ul}";
 
-hd_ir3_name hd_ir3_find_name(const hd_instr *I, const char *at)
+hd_ir3_name hd_ir3_find_name(const hd_instr *I, const char *dollar)
 {
-    hd_ir3_name name = {.after = ++at};
+    const char *at = dollar + 1;
+    hd_ir3_name name = {.after = at};
     while (islower(*name.after))
         name.after++;
     name.field = hd_find_field(hd_ir3_control_fields, at, name.after - at);
@@ -33,6 +34,7 @@ static uint32_t value_of(const hd_instr *I, hd_ir3_name name)
     return hd_field_value(name.field, name.is_control ? I->control : I->mode);
 }
 
+/* Mesa writes it as the move's source type says. */
 static void print_moved_immediate(FILE *out, const hd_instr *I, uint32_t bits)
 {
     switch (hd_get_bits(hd_ir3_row(I->op)->format->bits | I->mode, IR3_FROM)) {

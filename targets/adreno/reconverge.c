@@ -10,6 +10,7 @@
  * only ever spreads forwards, so one sweep finds it all. */
 #include "adreno.h"
 
+/* Whether a divergent branch ends `from`, and `to` is the later of its two ways. */
 static bool parks_for(const hd_block *from, const hd_block *to)
 {
     if (!from->last || !(from->last->flags & HD_DIVERGES))
@@ -38,13 +39,13 @@ static void set_stack_depth(hd_func *f, unsigned depth)
     unsigned pairs = IR3_STACK_ENTRIES / HD_MAX(depth, 1U);
     kernel->abi &= ~hd_put_bits(UINT64_MAX, IR3_BRANCH_STACK);
     kernel->abi |= hd_put_bits(depth, IR3_BRANCH_STACK);
-    if (pairs >= IR3_MAX_PAIRS || pairs >= hd_ir3_pairs_needed(f))
+    if (hd_ir3_group_fits(f, pairs))
         return;
     if (kernel->group_size[0])
         hd_fail_at(f, NULL,
                    "divergent branches nest %u deep, which leaves room for work-groups of only %u",
-                   depth, 128 * pairs);
-    kernel->max_group_size = 128 * pairs;
+                   depth, IR3_PAIR_LANES * pairs);
+    kernel->max_group_size = IR3_PAIR_LANES * pairs;
 }
 
 static bool mark_reconvergence(hd_func *f)
@@ -52,7 +53,7 @@ static bool mark_reconvergence(hd_func *f)
     const hd_loops *loops = hd_get_loops(f, HD_LANE_GRAPH);
     int32_t *change = hd_new(&f->scratch, int32_t, f->blocks.count + 1); /* in the stack's depth */
     int64_t last_marked = -1;
-    bool wakes = false;
+    bool wakes = false; /* an empty block passes its mark on */
 
     hd_foreach_block(f, B) {
         uint32_t since = UINT32_MAX;

@@ -1,93 +1,10 @@
-/* The simulator's model: operands, the constant file, memory, flow and operations between lanes. */
+/* The simulator's model: the launch, flow, operations between lanes, and the way to the rest. */
 #include "sim.h"
 
 /* Whether predication lets a lane work. No instruction can name this predicate. */
 static const hd_ref enabled = {.kind = HD_REG, .file = HD_FILE_PRED, .value = 4, .size = 1};
 
-/* ---- Operands ---- */
-
-hd_ref hd_ir3_nth(hd_ref r, unsigned n)
-{
-    if (n == 0) {
-        r.size = 1;
-        return r;
-    }
-    if (r.kind == HD_REG && !(r.swizzle & IR3_RELATIVE)) {
-        hd_ref reg = hd_ir3_register(hd_ir3_number(r) + n, hd_ir3_is_half(r), 1);
-        r.swizzle = reg.swizzle;
-        return hd_apply_mods(hd_plain(reg), r);
-    }
-    r.value += r.kind == HD_SLOT || r.kind == HD_REG ? n : 0;
-    return r;
-}
-
-static hd_ref load_constant(hd_lifter *l, hd_ref address, unsigned words)
-{
-    return hd_load(&l->b, HD_PARAM, address, 4 * words, 4)->dst[0];
-}
-
-static hd_ref read_slot(hd_lifter *l, hd_ref r, hd_type type)
-{
-    if (r.kind != HD_SLOT)
-        return r;
-    if (r.value >= IR3_GROUP_ID_SLOT && r.value < IR3_GROUP_ID_SLOT + 3)
-        return hd_read_sysval(&l->b, HD_GROUP_ID_X + r.value - IR3_GROUP_ID_SLOT);
-    return load_constant(l, hd_imm(4 * r.value), r.size);
-}
-
-static hd_ref relative_index(hd_lifter *l, hd_ref r)
-{
-    hd_ref a0 = hd_lift_read(l, hd_ir3_register(IR3_A0, false, 1), HD_I32);
-    return hd_i32(l, ADD, a0, hd_imm(hd_sign_extend(r.value, 10)));
-}
-
-static void read_indexed(hd_wave *w, const hd_instr *I, uint32_t *const *result,
-                         const uint32_t *const *words)
-{
-    hd_foreach_lane(w->active, lane)
-        result[0][lane] = hd_wave_register(w, HD_FILE_LANE, words[0][lane])[lane];
-}
-
-static void write_indexed(hd_wave *w, const hd_instr *I, uint32_t *const *result,
-                          const uint32_t *const *words)
-{
-    hd_foreach_lane(w->active, lane)
-        hd_wave_register(w, HD_FILE_LANE, words[0][lane])[lane] = words[1][lane];
-}
-
-hd_ref hd_ir3_read(hd_lifter *l, hd_ref r)
-{
-    hd_ref x;
-    if (!(r.swizzle & IR3_RELATIVE))
-        x = hd_lift_read(l, hd_plain(r), HD_I32);
-    else if (r.kind == HD_SLOT)
-        x = load_constant(l, hd_i32(l, SHL, relative_index(l, r), hd_imm(2)), 1);
-    else
-        x = hd_lift_call(l, read_indexed, 1, HD_REFS(relative_index(l, r)));
-    if (!hd_ir3_is_half(r))
-        return x;
-    return hd_i32(l, UBFE, x, hd_imm(r.swizzle & IR3_HIGH ? 16 : 0), hd_imm(16));
-}
-
-void hd_ir3_write(hd_lifter *l, hd_ref r, hd_ref value)
-{
-    if (r.swizzle & IR3_RELATIVE) {
-        hd_lift_call(l, write_indexed, 0, HD_REFS(relative_index(l, r), value));
-        return;
-    }
-    if (hd_ir3_is_half(r) && r.kind == HD_REG && r.file <= HD_FILE_UNIFORM) {
-        /* Writes wait for the end of the instruction, which may have written the other half. */
-        launch_state *state = l->sim->state;
-        bool follows = state->half_writer == l->I && hd_same(state->half_register, hd_plain(r));
-        hd_ref old = follows ? state->half_value : hd_lift_read(l, hd_plain(r), HD_I32);
-        value = hd_lift_insert(l, old, value, r.swizzle & IR3_HIGH ? 16 : 0, 16);
-        state->half_writer = l->I;
-        state->half_register = hd_plain(r);
-        state->half_value = value;
-    }
-    hd_lift_write(l, hd_plain(r), value);
-}
-
+/* How a0.x counts half registers is not known. */
 static bool indexes_halves(const hd_instr *I)
 {
     for (unsigned i = 0; i < I->num_dsts + I->num_srcs; i++) {
@@ -96,101 +13,6 @@ static bool indexes_halves(const hd_instr *I)
             return true;
     }
     return false;
-}
-
-/* ---- Memory ---- */
-
-static unsigned element_bytes(const hd_instr *I)
-{
-    hd_ir3_type type = hd_get_bits(I->mode, IR3_TYPE);
-    return type >= IR3_U8 ? 1 : hd_ir3_type_is_half(type) ? 2 : 4;
-}
-
-/* Operand 1 of every memory format is the address. The a630's index counts elements. */
-static hd_ref lift_address(hd_lifter *l, int32_t *offset)
-{
-    const hd_instr *I = l->I;
-    const hd_ir3_format *format = hd_ir3_row(I->op)->format;
-    hd_ref base = hd_lift_read(l, *hd_ir3_operand(I, 1), HD_UNTYPED);
-    *offset = I->offset;
-    if (!format->chip)
-        return base;
-    unsigned scale = 1;
-    if (format->chip == IR3_A6XX) {
-        *offset *= (int)element_bytes(I);
-        scale = element_bytes(I) << hd_get_bits(I->mode, IR3_INDEX_SHIFT);
-    }
-    hd_ref index = hd_ir3_read(l, *hd_ir3_operand(I, 2));
-    return hd_op(&l->b, HD_OP_UMAD_WIDE, HD_I64, index, hd_imm(scale), base);
-}
-
-static bool lift_transfer(hd_lifter *l)
-{
-    const hd_instr *I = l->I;
-    hd_space space = hd_ir3_row(I->op)->format->space;
-    unsigned bytes = element_bytes(I), count = hd_ir3_count(I);
-    if (count < 1 || count > 4)
-        return false;
-    int32_t offset;
-    hd_ref address = lift_address(l, &offset), data = *hd_ir3_operand(I, 0);
-    /* Words move together; each half register moves alone. */
-    unsigned step = bytes == 4 ? count : 1;
-    for (unsigned i = 0; i < count; i += step) {
-        hd_ref part = step == 1 ? hd_ir3_nth(data, i) : data;
-        hd_instr *access;
-        if (I->num_dsts) {
-            access = hd_load(&l->b, space, address, step * bytes, bytes);
-            hd_ir3_write(l, part, access->dst[0]);
-        } else {
-            hd_ref value = step == 1 ? hd_ir3_read(l, part) : hd_lift_read(l, part, HD_UNTYPED);
-            access = hd_store(&l->b, space, address, value, step * bytes, bytes);
-        }
-        access->offset = offset + (int32_t)(i * bytes);
-        access->order = I->order;
-    }
-    return true;
-}
-
-static bool lift_atomic(hd_lifter *l)
-{
-    static const uint8_t atomics[] = {
-        [IR3_ATOMIC_ADD] = HD_ATOMIC_ADD,   [IR3_ATOMIC_SUB] = HD_ATOMIC_SUB,
-        [IR3_ATOMIC_XCHG] = HD_ATOMIC_XCHG, [IR3_ATOMIC_MIN] = HD_ATOMIC_UMIN,
-        [IR3_ATOMIC_MAX] = HD_ATOMIC_UMAX,  [IR3_ATOMIC_AND] = HD_ATOMIC_AND,
-        [IR3_ATOMIC_OR] = HD_ATOMIC_OR,     [IR3_ATOMIC_XOR] = HD_ATOMIC_XOR,
-    };
-    const hd_instr *I = l->I;
-    unsigned operation = hd_get_bits(I->mode, IR3_OPERATION), size = I->dst[0].size;
-    hd_ir3_type type = hd_get_bits(I->mode, IR3_TYPE);
-    if (operation == IR3_ATOMIC_INC || operation == IR3_ATOMIC_DEC ||
-        (size == 1 && type != IR3_U32 && type != IR3_S32))
-        return false;
-
-    hd_ref address = hd_lift_src(l, 0, HD_UNTYPED), data = hd_lift_src(l, 1, HD_UNTYPED);
-    hd_space space = hd_ir3_row(I->op)->format->space;
-    hd_atomic atomic = atomics[operation];
-    if (type == IR3_S32 && (operation == IR3_ATOMIC_MIN || operation == IR3_ATOMIC_MAX))
-        atomic = operation == IR3_ATOMIC_MIN ? HD_ATOMIC_MIN : HD_ATOMIC_MAX;
-    const hd_instr *update =
-        operation == IR3_ATOMIC_CMPXCHG
-            ? hd_lift_cmpxchg(l, space, address, data, HD_NEW_FIRST)
-            : hd_lift_atomic(l, space, address, atomic, size == 2 ? HD_I64 : HD_I32, data);
-    hd_lift_dst(l, 0, update->dst[0]);
-    return true;
-}
-
-/* stsc copies push constants, which here are the parameters themselves. */
-static bool lift_constant_store(hd_lifter *l)
-{
-    const hd_instr *I = l->I;
-    if (element_bytes(I) != 4)
-        return false;
-    for (unsigned i = 0; i < hd_ir3_count(I); i++) {
-        hd_ref value = I->op == IR3_STSC ? load_constant(l, hd_imm(4 * (I->src[0].value + i)), 1)
-                                         : hd_ir3_read(l, hd_ir3_nth(I->src[0], i));
-        hd_store(&l->b, HD_PARAM, hd_imm(4 * (I->offset + i)), value, 4, 4);
-    }
-    return true;
 }
 
 /* ---- Between lanes ---- */
@@ -217,7 +39,8 @@ static void lift_shfl(hd_lifter *l)
     unsigned pattern = hd_get_bits(l->I->mode, IR3_PATTERN);
     hd_ref value = hd_ir3_read(l, l->I->src[0]), distance = hd_ir3_read(l, l->I->src[1]);
     hd_lift_call(l, require_uniform, 0, &distance, 1);
-    unsigned op = pattern == IR3_SHFL_XOR ? HD_OP_XOR : pattern % 2 ? HD_OP_ADD : HD_OP_SUB;
+    bool reads_above = pattern == IR3_SHFL_DOWN || pattern == IR3_SHFL_RDOWN;
+    unsigned op = pattern == IR3_SHFL_XOR ? HD_OP_XOR : reads_above ? HD_OP_ADD : HD_OP_SUB;
     hd_ref from = hd_op(&l->b, op, HD_I32, lane_id(l), distance);
     hd_ir3_write(l, l->I->dst[0], hd_i32(l, SHUFFLE, value, from));
 }
@@ -322,7 +145,7 @@ static bool lift_own(hd_lifter *l)
                                  HD_REFS(hd_ir3_read(l, I->src[0]), hd_ir3_read(l, I->dst[0]))));
         return true;
     case IR3_STC:
-    case IR3_STSC: return lift_constant_store(l);
+    case IR3_STSC: return hd_ir3_lift_constant_store(l);
     case IR3_BAR: hd_emit(&l->b, HD_OP_BARRIER, 0, 0); return true;
     case IR3_FENCE: hd_emit(&l->b, HD_OP_FENCE, 0, 0)->order = HD_ACQ_REL; return true;
     default: return hd_ir3_row(I->op)->meaning == IR3_OWN; /* the rest change nothing here */
@@ -346,7 +169,7 @@ static bool lift(hd_lifter *l)
     if (row->category >= IR3_MOVES && row->category <= IR3_SFU && I->op != IR3_MOVMSK)
         return hd_ir3_lift_alu(l);
     if (row->format->space)
-        return row->meaning == HD_OP_ATOMIC ? lift_atomic(l) : lift_transfer(l);
+        return hd_ir3_lift_access(l);
     return lift_own(l);
 }
 
@@ -391,7 +214,7 @@ const hd_sim_model hd_ir3_sim = {
     .lift = lift,
     .prepare = prepare,
     .start = start,
-    .read = read_slot,
+    .read = hd_ir3_read_slot,
     .time = hd_ir3_time,
     .too_soon = hd_ir3_too_soon,
     .horizon = 8,

@@ -19,7 +19,15 @@ hd_ref hd_ir3_nth(hd_ref operand, unsigned n);
 hd_ref hd_ir3_read(hd_lifter *l, hd_ref operand);
 void hd_ir3_write(hd_lifter *l, hd_ref operand, hd_ref value);
 
+hd_ref hd_ir3_load_constant(hd_lifter *l, hd_ref address, unsigned words);
+
+/* These return false where the meaning is not known. */
 bool hd_ir3_lift_alu(hd_lifter *l);
+bool hd_ir3_lift_access(hd_lifter *l);
+bool hd_ir3_lift_constant_store(hd_lifter *l);
+
+/* The model's hooks. */
+hd_ref hd_ir3_read_slot(hd_lifter *l, hd_ref operand, hd_type type);
 void hd_ir3_time(hd_lifter *l);
 const char *hd_ir3_too_soon(const hd_func *f, const hd_access *earlier, const hd_access *now,
                             const uint32_t elapsed[HD_SIM_CLOCKS]);

@@ -140,11 +140,9 @@ static hd_ref compute(hd_lifter *l, unsigned issue)
         return hd_none();
 
     hd_ref x[3], value;
-    unsigned count = 0;
-    hd_ir3_foreach_place(row->format, i) {
-        if (i)
-            x[count++] = read_source(l, stepped(I->src[i - 1], issue), row->reads);
-    }
+    unsigned count = row->format->num_srcs;
+    for (unsigned s = 0; s < count; s++)
+        x[s] = read_source(l, stepped(I->src[s], issue), row->reads);
     if (row->meaning == HD_OP_CMP) {
         value = compare(l, x, row->reads);
         return I->dst[0].file == HD_FILE_PRED ? value : hd_one_if(&l->b, value);

@@ -2,7 +2,6 @@
 #include "adreno.h"
 
 #include "heddle/flat.h"
-#include "heddle/regalloc.h"
 
 static const hd_field abi_fields[] = {
     {"local_id", IR3_LOCAL_ID},
@@ -17,31 +16,6 @@ static const struct hd_named_reg named_regs[] = {
     {NULL},
 };
 
-static unsigned group_pairs(const hd_func *f)
-{
-    unsigned lanes = hd_largest_group(f);
-    return lanes ? (lanes + 127) / 128 : IR3_MAX_PAIRS;
-}
-
-unsigned hd_ir3_pairs_needed(const hd_func *f)
-{
-    hd_foreach_instr(f, I) {
-        if (I->op == IR3_BAR)
-            return group_pairs(f);
-    }
-    return 1;
-}
-
-static unsigned occupancy(const hd_func *f)
-{
-    unsigned stack = hd_get_bits(f->kernel.abi, IR3_BRANCH_STACK);
-    unsigned local_bytes = hd_align_up(f->kernel.local_bytes, 1024);
-    unsigned pairs = IR3_STACK_ENTRIES / HD_MAX(stack, 1U);
-    if (local_bytes)
-        pairs = HD_MIN(pairs, f->target->max_local_bytes / local_bytes * group_pairs(f));
-    return HD_MIN(2 * pairs, hd_ir3_registers.waves(f, f->kernel.registers[HD_FILE_LANE]));
-}
-
 static const char *const after_select[] = {"copy-prop", "cse", NULL};
 static const char *const after_allocate[] = {"adreno-scratch", "schedule-late", "adreno-finish",
                                              "adreno-reconverge", NULL};
@@ -51,7 +25,7 @@ static const char *const after_allocate[] = {"adreno-scratch", "schedule-late", 
         .name = #id,                                                                               \
         .description = text,                                                                       \
         .chip = generation,                                                                        \
-        .wave_size = 64,                                                                           \
+        .wave_size = IR3_LANES,                                                                    \
         .max_group_size = 1024,                                                                    \
         .max_local_bytes = 32 << 10,                                                               \
         .max_private_bytes = 127 << 10,                                                            \
@@ -67,7 +41,7 @@ static const char *const after_allocate[] = {"adreno-scratch", "schedule-late", 
         .select = hd_ir3_select,                                                                   \
         .after_select = after_select,                                                              \
         .after_allocate = after_allocate,                                                          \
-        .occupancy = occupancy,                                                                    \
+        .occupancy = hd_ir3_occupancy,                                                             \
         .registers = &hd_ir3_registers,                                                            \
         .hazards = &hd_ir3_hazards,                                                                \
         .sim = &hd_ir3_sim,                                                                        \

@@ -2,8 +2,6 @@
  * left must be the opcode's own bits, so a word with a stray or reserved bit is unknown. */
 #include "word.h"
 
-enum { MAX_SOURCES = 4 };
-
 typedef struct decoder {
     uint64_t rest; /* the bits that differ from the plain word and have not been read */
     unsigned page;
@@ -82,7 +80,7 @@ static hd_ref take_result(decoder *d, const mali_row *row)
     hd_ref r = hd_reg(HD_FILE_LANE, take(d, RESULT_AT, 6), mali_bits(row->type) == 64 ? 2 : 1);
     unsigned halves = take(d, HALVES_WRITTEN_AT, 2);
     d->reserved |= !halves;
-    return mali_swizzled(r, halves == 1 ? SWZ_h0 : halves == 2 ? SWZ_h1 : SWZ_PLAIN);
+    return mali_swizzled(r, halves == LOW_HALF ? SWZ_h0 : halves == HIGH_HALF ? SWZ_h1 : SWZ_PLAIN);
 }
 
 static int32_t take_offset(decoder *d, mali_offset kind)
@@ -97,7 +95,7 @@ static bool decode_as(hd_builder *b, unsigned op, uint64_t word)
 {
     const mali_row *row = mali_row_of(op);
     decoder d = {.rest = word ^ plain_word(row)};
-    hd_ref srcs[MAX_SOURCES], dst = take_result(&d, row);
+    hd_ref srcs[MALI_MAX_SOURCES], dst = take_result(&d, row);
     unsigned count = strlen(row->format->sources);
 
     d.page = take(&d, PAGE_AT, 2);
@@ -124,7 +122,7 @@ size_t hd_mali_decode(hd_builder *b, const uint8_t *bytes, size_t size)
         return 0;
     memcpy(&word, bytes, sizeof word);
 
-    unsigned opcode = word >> OPCODE_AT & hd_low_mask(PAGE_AT - OPCODE_AT);
+    unsigned opcode = hd_get_bits(word, OPCODE_AT, PAGE_AT - OPCODE_AT);
     for (unsigned op = HD_OP_TARGET; op < MALI_AFTER_LAST; op++) {
         if (mali_row_of(op)->opcode == opcode && decode_as(b, op, word))
             return sizeof word;

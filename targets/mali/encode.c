@@ -19,9 +19,11 @@ static uint64_t source_bits(mali_place place, hd_ref r)
         return (uint64_t)r.value << place.at;
     if (place.kind == MALI_STAGING)
         return (uint64_t)r.value << place.at | (uint64_t)r.size << STAGING_COUNT_AT;
-    return source_byte(r) << place.at |
-           (uint64_t)(r.kind == HD_SLOT ? mali_page(r.value) : 0) << PAGE_AT |
-           (uint64_t)hd_mali_find_swizzle(place.swizzles, r.swizzle) << place.swizzle_at |
+
+    uint64_t swizzle =
+        r.swizzle ? hd_mali_find_swizzle(place.swizzles, r.swizzle) : place.swizzles->plain;
+    uint64_t page = r.kind == HD_SLOT ? mali_page(r.value) : 0;
+    return source_byte(r) << place.at | page << PAGE_AT | swizzle << place.swizzle_at |
            (uint64_t)(r.neg | r.abs << 1) << place.neg_at | (uint64_t)r.inv << place.inv_at;
 }
 
@@ -33,7 +35,9 @@ static uint64_t result_bits(mali_result result, hd_ref r)
         return first << RESULT_AT | size << STAGING_COUNT_AT;
     if (result == MALI_SECOND_STAGED_RESULT)
         return first << SECOND_STAGING_AT | (size - 1) << SECOND_COUNT_AT;
-    uint64_t halves = r.swizzle == SWZ_h0 ? 1 : r.swizzle == SWZ_h1 ? 2 : 3;
+    uint64_t halves = r.swizzle == SWZ_h0   ? LOW_HALF
+                      : r.swizzle == SWZ_h1 ? HIGH_HALF
+                                            : LOW_HALF | HIGH_HALF;
     return first << RESULT_AT | halves << HALVES_WRITTEN_AT;
 }
 
@@ -50,7 +54,7 @@ size_t hd_mali_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_IN
 
     int64_t offset =
         format->offset == MALI_BRANCH_OFFSET ? I->offset / MALI_WORD_BYTES - 1 : I->offset;
-    word |= (offset & hd_low_mask(hd_mali_offsets[format->offset].width)) << OFFSET_AT;
+    word |= hd_put_bits(offset, OFFSET_AT, hd_mali_offsets[format->offset].width);
 
     memcpy(out, &word, sizeof word);
     return sizeof word;

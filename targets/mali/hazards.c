@@ -17,14 +17,9 @@ enum { IS_MARKED = 1 << 0, ENDS_BLOCK = 1 << 1, IS_BARRIER = 1 << 2 };
 /* A slot that the encoding reserves stands for one that is yet to be chosen. */
 enum { OPEN_SLOT = MALI_WAIT_SLOTS };
 
-static unsigned slot_of(const hd_instr *I)
-{
-    return mali_field(I, MALI_SLOT_AT, 3);
-}
-
 static void assign(hd_instr *I, unsigned event, unsigned slot)
 {
-    I->mode ^= (uint64_t)(slot_of(I) ^ slot) << MALI_SLOT_AT;
+    I->mode ^= (uint64_t)(mali_wait_slot(I) ^ slot) << MALI_SLOT_AT;
 }
 
 static bool takes_slot(const hd_instr *I)
@@ -68,11 +63,11 @@ static void describe_access(const hd_instr *I, hd_footprint *fp, uint8_t late)
 
 static uint8_t describe_message(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 {
-    if (slot_of(I) > OPEN_SLOT)
+    if (mali_wait_slot(I) > OPEN_SLOT)
         hd_fail_at(f, I, "only a barrier may use slot 7");
 
-    uint8_t late =
-        hd_add_event(fp, (hd_event){slot_of(I) == OPEN_SLOT ? HD_ANY_COUNTER : slot_of(I)});
+    uint8_t late = hd_add_event(
+        fp, (hd_event){mali_wait_slot(I) == OPEN_SLOT ? HD_ANY_COUNTER : mali_wait_slot(I)});
     if (mali_reads_memory(I) || mali_writes_memory(I))
         describe_access(I, fp, late);
     hd_touch(fp, (hd_span){UNIT_MESSAGES, 1, false, late});
@@ -90,7 +85,8 @@ static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
         hd_fail_at(f, I, "%s", broken);
 
     uint8_t late = takes_slot(I) ? describe_message(f, I, fp) : 0;
-    if (I->op == MALI_BARRIER || (I->op == MALI_NOP && I->order != HD_PLAIN))
+    bool is_fence = I->op == MALI_NOP && I->order != HD_PLAIN;
+    if (I->op == MALI_BARRIER || is_fence)
         hd_touch(fp, (hd_span){UNIT_MESSAGES, 1, true});
     hd_foreach_dst(I, d)
         touch(fp, 0, I->dst[d], true, late);
@@ -200,7 +196,7 @@ static void add_end(const hd_hazard *hazard)
 static bool barrier_runs_on(hd_hazard_engine *engine, hd_hazard *hazard)
 {
     return hazard->consumer->control != MALI_WAIT_BARRIER ||
-           slot_of(hazard->consumer) != MALI_BARRIER_SLOT;
+           mali_wait_slot(hazard->consumer) != MALI_BARRIER_SLOT;
 }
 
 static void hold_at_barrier(const hd_hazard *hazard)

@@ -40,16 +40,28 @@ const uint64_t *hd_mali_live_out(hd_func *f)
     return hd_analysis(f, LIVE_OUT, HD_LANE_GRAPH, compute_live_out);
 }
 
-static void mark_dead_sources(const hd_block *B, uint64_t live)
+static bool has_staging(const hd_instr *I)
 {
+    return I->num_srcs && mali_is_staging(I, 0);
+}
+
+/* Returns whether the block has a message with staging registers. */
+static bool mark_dead_sources(const hd_block *B, uint64_t live)
+{
+    bool stages = false;
     hd_foreach_in_block_reverse(B, I) {
         live &= ~mali_overwritten_by(I);
         hd_foreach_src(I, s) {
             uint64_t registers = mali_registers_of(I->src[s]);
-            I->src[s].last = registers && !(registers & live) && !mali_is_staging(I, s);
+            I->src[s].last = registers && !(registers & live);
         }
         live |= mali_read_by(I);
+        if (has_staging(I)) {
+            I->src[0].last = false;
+            stages = true;
+        }
     }
+    return stages;
 }
 
 /* By slot, the staging registers that messages may not have read yet. */
@@ -57,13 +69,17 @@ typedef struct staged {
     uint64_t in[MALI_WAIT_SLOTS];
 } staged;
 
-static staged unmark_staged(const hd_block *B, staged now)
+static uint64_t in_any_slot(staged now)
 {
-    hd_foreach_in_block(B, I) {
-        if (I->num_srcs && mali_is_staging(I, 0))
-            now.in[mali_field(I, MALI_SLOT_AT, 3) % MALI_WAIT_SLOTS] |=
-                mali_registers_of(I->src[0]);
-        uint64_t pending = now.in[0] | now.in[1] | now.in[2];
+    return now.in[0] | now.in[1] | now.in[2];
+}
+
+static staged unmark_staged(const hd_block *B, bool stages, staged now)
+{
+    for (hd_instr *I = B->first; I && (stages || in_any_slot(now)); I = I->next) {
+        if (has_staging(I))
+            now.in[mali_wait_slot(I) % MALI_WAIT_SLOTS] |= mali_registers_of(I->src[0]);
+        uint64_t pending = in_any_slot(now);
         if (!pending)
             continue;
         hd_foreach_src(I, s)
@@ -77,14 +93,15 @@ static staged unmark_staged(const hd_block *B, staged now)
 static bool mark_last_uses(hd_func *f)
 {
     const uint64_t *live_out = hd_mali_live_out(f);
+    bool *stages = hd_new(&f->scratch, bool, f->blocks.count);
     hd_foreach_block(f, B)
-        mark_dead_sources(B, live_out[B->index]);
+        stages[B->index] = mark_dead_sources(B, live_out[B->index]);
 
     staged *entries = hd_new(&f->scratch, staged, f->blocks.count);
     for (bool grew = true; grew;) {
         grew = false;
         hd_foreach_block(f, B) {
-            staged out = unmark_staged(B, entries[B->index]);
+            staged out = unmark_staged(B, stages[B->index], entries[B->index]);
             hd_foreach_succ(B, HD_LANE_GRAPH, S) {
                 for (unsigned slot = 0; slot < MALI_WAIT_SLOTS; slot++) {
                     grew |= S->index <= B->index && out.in[slot] & ~entries[S->index].in[slot];
@@ -97,4 +114,4 @@ static bool mark_last_uses(hd_func *f)
 }
 
 HD_PASS("mali-last-uses", mark_last_uses, .summary = "mark the last use of each register",
-        .stages = HD_AT_FINAL, .keeps = HD_CFG);
+        .stages = HD_AT_FINAL, .keeps = HD_CFG, .only_for = hd_mali_ops);

@@ -66,7 +66,7 @@ static const char *broken_fau_rule(const hd_instr *I, bool whole_sources)
         return NULL;
     if (!use.message)
         return use.uniform_pair < 0 ? NULL : "a special value does not go with a uniform";
-    return use.page == 3 || use.special_pair == MALI_WARP_ID / 2
+    return use.page == (int)mali_page(MALI_LANE_ID) || use.special_pair == MALI_WARP_ID / 2
                ? "a message cannot read warp_id or page 3"
                : NULL;
 }
@@ -98,7 +98,7 @@ static unsigned staging_size(const hd_instr *I, const mali_row *row, bool result
 {
     unsigned bytes = mali_access_bytes(row), words = (bytes + 3) / 4;
 
-    if (row->meaning == DOES_LOAD && bytes <= 4 && bytes != 3)
+    if (row->meaning == DOES_LOAD && bytes <= 4 && bytes != 3) /* it may extend to 64 bits */
         return mali_field(I, MALI_LOAD_LANE_AT, 3) == mali_load_lanes(bytes) - 1 ? 2 : 1;
     if (row->meaning == DOES_BUFFER || row->meaning == DOES_LEA ||
         (row->meaning == DOES_ATOMIC1 && !I->dst[0].size))
@@ -141,6 +141,21 @@ static bool has_legal_result(const hd_instr *I, const mali_row *row)
     if (r.swizzle && (r.kind != HD_REG || r.swizzle > SWZ_h1))
         return false;
     return is_register(r, mali_bits(row->type) == 64 ? 2 : 1);
+}
+
+bool hd_mali_takes_sources(const hd_instr *I)
+{
+    const mali_row *row = mali_row_of(I->op);
+    unsigned words = 0;
+
+    hd_foreach_src(I, s) {
+        hd_ref r = I->src[s];
+        if (r.kind != HD_SSA && broken_source_rule(I, row, s))
+            return false;
+        words += r.kind == HD_SLOT ? 2 : r.kind == HD_IMM;
+    }
+    /* One constant of the table is always within the limits. */
+    return words <= 1 || !broken_fau_rule(I, true);
 }
 
 const char *hd_mali_broken_rule(const hd_instr *I)

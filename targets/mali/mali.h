@@ -4,7 +4,13 @@
 
 #include "heddle/pass.h"
 
-enum { MALI_LANES = 16, MALI_REGISTERS = 64, MALI_WAIT_SLOTS = 3, MALI_WORD_BYTES = 8 };
+enum {
+    MALI_LANES = 16,
+    MALI_REGISTERS = 64,
+    MALI_WAIT_SLOTS = 3,
+    MALI_WORD_BYTES = 8,
+    MALI_MAX_SOURCES = 4
+};
 
 /* ---- Opcodes ---- */
 
@@ -116,9 +122,9 @@ static inline unsigned mali_load_lanes(unsigned bytes)
 enum { MALI_THEN_AND, MALI_THEN_OR, MALI_THEN_XOR };
 enum { MALI_OR_WITH, MALI_AND_WITH, MALI_GOING_ON_FROM };
 
-/* ---- Modifiers. `mode` holds the bits in which the word differs from the plain instruction's.
- * ---- */
+/* ---- Modifiers ---- */
 
+/* `mode` holds the bits in which the word differs from the plain instruction's. */
 enum {
     MALI_ATOMIC_AT = 22,
     MALI_INACTIVE_AT = 22,
@@ -159,6 +165,12 @@ enum { MALI_BARRIER_SLOT = 7 };
 static inline unsigned mali_field(const hd_instr *I, unsigned at, unsigned width)
 {
     return hd_get_bits(I->mode, at, width);
+}
+
+/* The slot of a message, by which later instructions wait for it. */
+static inline unsigned mali_wait_slot(const hd_instr *I)
+{
+    return mali_field(I, MALI_SLOT_AT, 3);
 }
 
 /* `control` is the flow, which takes effect after the instruction. 1 to 7 are sets of slots. */
@@ -340,13 +352,18 @@ static inline unsigned mali_first_constant(const hd_kernel *kernel)
     return hd_align_up(kernel->param_bytes, 8) / 4;
 }
 
-/* ---- The target's hooks ---- */
+/* ---- Legality ---- */
 
 /* The rule that a target instruction breaks, or null. */
 const char *hd_mali_broken_rule(const hd_instr *I);
 
-/* The same for the limits on the FAU alone, taking each source for the one word that it names. */
+/* Whether it can read its constants and uniforms. Its values are taken to be as they should. */
+bool hd_mali_takes_sources(const hd_instr *I);
+
+/* The broken limit on the FAU, or null, taking each source for the one word that it names. */
 const char *hd_mali_broken_word_rule(const hd_instr *I);
+
+/* ---- The target's hooks ---- */
 
 bool hd_mali_is_legal(const hd_func *f, const hd_instr *I);
 bool hd_mali_is_native(const hd_func *f, const hd_instr *I);

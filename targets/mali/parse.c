@@ -1,5 +1,4 @@
-/* A line in Mesa 25.0's syntax to an instruction. Letter case and blanks around operands are free.
- */
+/* A line in Mesa 25.0's syntax to an instruction. */
 #include "heddle/line.h"
 #include "mali.h"
 

@@ -83,6 +83,13 @@ void hd_mali_select_choice(mali_selector *sel, const hd_instr *I);
 void hd_mali_select_memory(mali_selector *sel, const hd_instr *I);
 void hd_mali_select_across_lanes(mali_selector *sel, const hd_instr *I);
 void hd_mali_select_branch(mali_selector *sel, hd_instr *I);
+void hd_mali_select_sysval(mali_selector *sel, const hd_instr *I);
+
+/* False, having emitted nothing, unless I's results lie in the FAU. */
+bool hd_mali_select_uniform(mali_selector *sel, const hd_instr *I);
+
+/* Comes first, because the kernel's constants follow the last parameter. */
+void hd_mali_place_hidden_params(hd_func *f);
 
 /* Two halves as one word, computed together where that is possible. */
 bool hd_mali_select_packed(mali_selector *sel, const hd_instr *I);

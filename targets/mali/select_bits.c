@@ -52,8 +52,7 @@ static shifted as_shifted(const mali_selector *sel, hd_ref r)
     return shift ? (shifted){shift->op, shift->src[0], shift->src[1]} : unshifted(r);
 }
 
-/* The two parts of a funnel shift share no bits, so OR and XOR can take them one after the other.
- */
+/* The two parts of a funnel shift share no bits, so OR and XOR can take one after the other. */
 static void emit_funnel_then(mali_selector *sel, hd_ref dst, const hd_instr *funnel, unsigned logic,
                              hd_ref y, bool invert)
 {

@@ -6,11 +6,14 @@
 
 enum { MAX_PACKING_DEPTH = 8 };
 
-static uint64_t rounding(unsigned mode)
+/* The mode for floor, ceil, trunc or rint. */
+static uint64_t rounding(unsigned op)
 {
-    return (uint64_t)mode << MALI_ROUND_AT;
+    static const uint8_t modes[] = {MALI_RTN, MALI_RTP, MALI_RTZ, MALI_RTE};
+    return (uint64_t)modes[op - HD_OP_FLOOR] << MALI_ROUND_AT;
 }
 
+/* Adding it changes nothing, not even the sign of a zero. */
 static hd_ref minus_zero(void)
 {
     return hd_neg(hd_imm(0));
@@ -69,7 +72,6 @@ static bool is_lanewise(const hd_instr *I)
 static hd_ref emit_lanewise(mali_selector *sel, hd_ref dst, const hd_instr *I, const hd_ref *x,
                             uint64_t clamp)
 {
-    static const uint8_t roundings[] = {MALI_RTN, MALI_RTP, MALI_RTZ, MALI_RTE};
     bool half = I->type == HD_F16;
     unsigned add = half ? MALI_FADD_V2F16 : MALI_FADD_F32,
              fma = half ? MALI_FMA_V2F16 : MALI_FMA_F32;
@@ -88,8 +90,7 @@ static hd_ref emit_lanewise(mali_selector *sel, hd_ref dst, const hd_instr *I, c
     case HD_OP_FMAX:
         return emit_to(sel, dst, half ? MALI_FMAX_V2F16 : MALI_FMAX_F32, clamp, x[0], x[1]);
     default:
-        return emit_to(sel, dst, half ? MALI_FROUND_V2F16 : MALI_FROUND_F32,
-                       rounding(roundings[I->op - HD_OP_FLOOR]), x[0]);
+        return emit_to(sel, dst, half ? MALI_FROUND_V2F16 : MALI_FROUND_F32, rounding(I->op), x[0]);
     }
 }
 
@@ -228,11 +229,10 @@ static void select_from_integer(mali_selector *sel, const hd_instr *I)
 
 static void select_to_integer(mali_selector *sel, const hd_instr *I)
 {
-    static const uint8_t roundings[] = {MALI_RTN, MALI_RTP, MALI_RTZ, MALI_RTE};
     bool is_signed = I->op == HD_OP_F2S;
     const hd_instr *def = hd_def(sel->f, I->src[0]);
     bool rounded = def && def->op >= HD_OP_FLOOR && def->op <= HD_OP_RINT && def->type == I->from;
-    uint64_t mode = rounding(rounded ? roundings[def->op - HD_OP_FLOOR] : MALI_RTZ);
+    uint64_t mode = rounding(rounded ? def->op : HD_OP_TRUNC);
     hd_ref x = rounded ? def->src[0] : I->src[0];
 
     if (I->from == HD_F16)

@@ -2,6 +2,8 @@
 #include "heddle/sim.h"
 #include "select.h"
 
+enum { MAX_EVALUATED = 16 }; /* instructions behind a lane number */
+
 static void select_ballot(mali_selector *sel, const hd_instr *I)
 {
     if (I->type == HD_I32) {
@@ -61,7 +63,7 @@ static hd_ref match_partner(const mali_selector *sel, hd_ref r)
 
     uint64_t first = 0, other;
     for (unsigned lane = 0; lane < MALI_LANES; lane++) {
-        unsigned steps_left = 16;
+        unsigned steps_left = MAX_EVALUATED;
         if (!evaluate_in_lane(sel, r, lane, &steps_left, &other))
             return hd_none();
         first = lane ? first : other;

@@ -42,7 +42,7 @@ static void emit_message(mali_selector *sel, const hd_instr *I, unsigned op, uin
         message->order = HD_MAX(message->order, HD_RELAXED);
 }
 
-/* Loads and stores of each size follow the one of a byte. */
+/* The load or store of this size, given that of a byte, which comes first in the table. */
 static unsigned sized(unsigned op, unsigned bytes)
 {
     while (mali_access_bytes(mali_row_of(op)) != bytes)
@@ -74,7 +74,7 @@ static void select_load(mali_selector *sel, const hd_instr *I)
 
     if (select_narrow_param(sel, I))
         return;
-    if (I->bytes < 4)
+    if (I->bytes < 4) /* extended to a word */
         mode |= (uint64_t)(mali_load_lanes(I->bytes) - 2) << MALI_LOAD_LANE_AT;
     emit_message(sel, I, sized(MALI_LOAD_I8, I->bytes), mode, I->dst[0], hd_none());
 }

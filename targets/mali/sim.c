@@ -217,8 +217,7 @@ static const char *broken_rule(const hd_sim *sim, const hd_instr *I)
         return hd_mali_broken_rule(I);
     if (!(f->kernel.abi & MALI_ABI_ALL_REGISTERS) && named & MALI_OPTIONAL_REGISTERS)
         return "a kernel with 32 registers has only r0-r15 and r48-r63";
-    if (mali_is_message(I) &&
-        (I->op == MALI_BARRIER) != (mali_field(I, MALI_SLOT_AT, 3) == MALI_BARRIER_SLOT))
+    if (mali_is_message(I) && (I->op == MALI_BARRIER) != (mali_wait_slot(I) == MALI_BARRIER_SLOT))
         return "slot 7 is for barriers, and the only one for them";
     if (I->op == MALI_BARRIER && I->control != MALI_WAIT_BARRIER && !sim->launch->ignores_hazards)
         return "a barrier must carry .wait";
@@ -336,8 +335,8 @@ static void time_instr(hd_lifter *l)
         dsts[issue.num_dsts++] = memory;
     if (I->num_srcs && mali_is_staging(I, 0))
         srcs[issue.num_srcs++] = as_staged(I->src[0]);
-    if (mali_is_message(I) && mali_field(I, MALI_SLOT_AT, 3) < MALI_WAIT_SLOTS)
-        issue.writes_late = issue.reads_late = 1 << mali_field(I, MALI_SLOT_AT, 3);
+    if (mali_is_message(I) && mali_wait_slot(I) < MALI_WAIT_SLOTS)
+        issue.writes_late = issue.reads_late = 1 << mali_wait_slot(I);
     hd_lift_issue(l, &issue);
 }
 

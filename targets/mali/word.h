@@ -16,6 +16,8 @@ enum {
     FLOW_AT = 59,
 };
 
+enum { LOW_HALF = 1, HIGH_HALF = 2 }; /* at HALVES_WRITTEN_AT */
+
 /* A source's byte is one of these, plus a number. */
 enum {
     SOURCE_REGISTER = 0x00,

@@ -21,6 +21,10 @@ typedef struct hd_selector {
      * each value in its generic file. */
     hd_ref (*place)(struct hd_selector *sel, const hd_instr *I, hd_ref shape);
 
+    /* In place of `place`: every value gets per-lane registers, and a boolean is a 0 or a 1 there.
+     */
+    bool only_lane_registers;
+
     /* Emits code that defines I's results, and returns true for I to be removed. It sees pseudo-
      * instructions too, phis included, and may change them and return false; a `lane_copy` comes as
      * a `mov`. Generic instructions that it emits, other than pseudo ones, are replaced in turn;

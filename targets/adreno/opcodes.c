@@ -68,6 +68,9 @@ static const char *const operations[16] = {
 #define BIT(n) (UINT64_C(1) << (n))
 #define MOVES(type) ((uint64_t)(type) << 46 | (uint64_t)(type) << 50)
 #define AT(codec, shape, ...) {IR3_IN_##codec, IR3_AS_##shape, __VA_ARGS__}
+
+/* FORMAT(name, syntax, fields, results, sources, {their places}, the rest of hd_ir3_format...)
+ * A place is AT(codec, shape, first bit, flag bit, (r) bit). */
 #define FORMAT(name, syntax, fields, ...)                                                          \
     static const hd_field name##_FIELDS[] = {fields {NULL}};                                       \
     static const hd_ir3_format format_##name = {syntax, name##_FIELDS, __VA_ARGS__}
@@ -75,35 +78,35 @@ static const char *const operations[16] = {
 #define TARGET .offset = {0, 32, .is_signed = true, .unit_log2 = 3}
 FORMAT(IDLE, "", WITH_IDLE);
 FORMAT(PLAIN, "", WITH_NOTHING);
-FORMAT(PREDICATE, "", WITH_NOTHING, 0, {AT(FIXED, WORD, IR3_P0)});
+FORMAT(PREDICATE, "", WITH_NOTHING, 0, 1, {AT(FIXED, WORD, IR3_P0)});
 FORMAT(JUMP, " #%n", WITH_NOTHING, TARGET);
 FORMAT(JUMP_LAST, ".$cluster #%n", WITH_LAST, TARGET);
-FORMAT(BRANCH, " %0, #%n", WITH_NOTHING, 0, {AT(PRED, WORD, 53, 52)}, TARGET);
-FORMAT(BRANCH_TWO, " %0, %1, #%n", WITH_NOTHING, 0, {AT(PRED, WORD, 53, 52), AT(PRED, WORD, 46, 45)}, TARGET);
+FORMAT(BRANCH, " %0, #%n", WITH_NOTHING, 0, 1, {AT(PRED, WORD, 53, 52)}, TARGET);
+FORMAT(BRANCH_TWO, " %0, %1, #%n", WITH_NOTHING, 0, 2, {AT(PRED, WORD, 53, 52), AT(PRED, WORD, 46, 45)}, TARGET);
 
 #define MOVED AT(MOVE_SRC, FROM, 0, 0, 43)
-FORMAT(MOVE_A0, " a0.x, %1", WITH_REPEAT, 1, {AT(FIXED, WORD, IR3_A0), MOVED},
+FORMAT(MOVE_A0, " a0.x, %1", WITH_REPEAT, 1, 1, {AT(FIXED, WORD, IR3_A0), MOVED},
        .bits = MOVES(IR3_S16) | (uint64_t)IR3_A0 << 32);
-FORMAT(MOVE_A1, " a1.x, %1", WITH_REPEAT, 1, {AT(FIXED, WORD, IR3_A1), MOVED},
+FORMAT(MOVE_A1, " a1.x, %1", WITH_REPEAT, 1, 1, {AT(FIXED, WORD, IR3_A1), MOVED},
        .bits = MOVES(IR3_U16) | (uint64_t)IR3_A1 << 32);
-FORMAT(MOVE, ".$from$to {($round)}%0, %1", WITH_MOVE, 1, {AT(MOVE_DST, TO, 32, 49), MOVED});
-FORMAT(SWAP, ".$from$to {($round)}%0, %1, %2, %3", WITH_SWAP, 2,
+FORMAT(MOVE, ".$from$to {($round)}%0, %1", WITH_MOVE, 1, 1, {AT(MOVE_DST, TO, 32, 49), MOVED});
+FORMAT(SWAP, ".$from$to {($round)}%0, %1, %2, %3", WITH_SWAP, 2, 2,
        {AT(REG, TO, 32), AT(REG, TO, 16), AT(REG, FROM, 0), AT(REG, FROM, 8)});
-FORMAT(MASK, ".$lanes %0", WITH_MASK, 1, {AT(REG, TO, 32)}, .bits = MOVES(IR3_U32));
+FORMAT(MASK, ".$lanes %0", WITH_MASK, 1, 0, {AT(REG, TO, 32)}, .bits = MOVES(IR3_U32));
 
 #define RESULT AT(REG, ALU_DST, 32)
 #define FIRST AT(ALU, ALU_SRC, 0, 0, 43)
 #define SECOND AT(ALU, ALU_SRC, 16, 0, 51)
 #define THREE(outer) {RESULT, AT(outer, ALU_SRC, 0, 14, 43), AT(MIDDLE, ALU_SRC, 47, 30, 15), AT(outer, ALU_SRC, 16, 31, 29)}
-FORMAT(UNARY, " %0, %1", WITH_ALU, 1, {RESULT, FIRST}, .full_bit = 52);
-FORMAT(BINARY, " %0, %1, %2", WITH_ALU, 1, {RESULT, FIRST, SECOND}, .full_bit = 52);
-FORMAT(COMPARE, ".$if %0, %1, %2", WITH_COMPARE, 1, {RESULT, FIRST, SECOND}, .full_bit = 52);
-FORMAT(THREE, " %0, %1, %2, %3", WITH_ALU, 1, THREE(THREE));
-FORMAT(THREE_HALF, " %0, %1, %2, %3", WITH_ALU, 1, THREE(THREE), .is_half = true);
-FORMAT(THREE_BITS, " %0, %1, %2, %3", WITH_REPEAT, 1, THREE(THREE_IMM), .bits = BIT(13), .full_bit = 42);
+FORMAT(UNARY, " %0, %1", WITH_ALU, 1, 1, {RESULT, FIRST}, .full_bit = 52);
+FORMAT(BINARY, " %0, %1, %2", WITH_ALU, 1, 2, {RESULT, FIRST, SECOND}, .full_bit = 52);
+FORMAT(COMPARE, ".$if %0, %1, %2", WITH_COMPARE, 1, 2, {RESULT, FIRST, SECOND}, .full_bit = 52);
+FORMAT(THREE, " %0, %1, %2, %3", WITH_ALU, 1, 3, THREE(THREE));
+FORMAT(THREE_HALF, " %0, %1, %2, %3", WITH_ALU, 1, 3, THREE(THREE), .is_half = true);
+FORMAT(THREE_BITS, " %0, %1, %2, %3", WITH_REPEAT, 1, 3, THREE(THREE_IMM), .bits = BIT(13), .full_bit = 42);
 
 /* Lanes that get no value keep their old one. Mesa uses it on u32 alone. */
-FORMAT(BROADCAST, ".$cluster (u32)(x)%0, %1", WITH_BROADCAST, 1, {AT(REG, WORD, 32), AT(REG, WORD, 1)},
+FORMAT(BROADCAST, ".$cluster (u32)(x)%0, %1", WITH_BROADCAST, 1, 1, {AT(REG, WORD, 32), AT(REG, WORD, 1)},
        .bits = BIT(0) | BIT(40) | (uint64_t)IR3_U32 << 44);
 
 #define LOADS (BIT(0) | BIT(23))
@@ -111,41 +114,41 @@ FORMAT(BROADCAST, ".$cluster (u32)(x)%0, %1", WITH_BROADCAST, 1, {AT(REG, WORD, 
 #define LOAD_OFFSET .offset = {1, 13, .is_signed = true}
 #define STORE_OFFSET .offset = {32, 8, 9, 5, .is_signed = true}
 #define INDEX "{%2<<$shift%o|(%2%o)}<<2"
-FORMAT(LOAD_GLOBAL, ".$as %0, g[%1%o], $count", WITH_GLOBAL, 1, {AT(REG, DATA, 32), AT(REG, PAIR, 14)},
+FORMAT(LOAD_GLOBAL, ".$as %0, g[%1%o], $count", WITH_GLOBAL, 1, 1, {AT(REG, DATA, 32), AT(REG, PAIR, 14)},
        LOAD_OFFSET, LOADS, .space = HD_GLOBAL);
-FORMAT(LOAD_A6, ".$as %0, g[%1+" INDEX "], $count", WITH_INDEXED, 1,
+FORMAT(LOAD_A6, ".$as %0, g[%1+" INDEX "], $count", WITH_INDEXED, 1, 2,
        {AT(REG, DATA, 32), AT(REG, PAIR, 14), AT(REG, WORD, 1)},
        .offset = {9, 2}, LOADS | BIT(22), .chip = IR3_A6XX, .space = HD_GLOBAL);
-FORMAT(LOAD_A7, ".$as %0, g[%1+%2+%n], $count", WITH_GLOBAL, 1,
+FORMAT(LOAD_A7, ".$as %0, g[%1+%2+%n], $count", WITH_GLOBAL, 1, 2,
        {AT(REG, DATA, 32), AT(REG_OR_CONST, PAIR, 14, 13), AT(REG, WORD, 1)},
        .offset = {41, 8}, LOADS | BIT(22), .chip = IR3_A7XX, .space = HD_GLOBAL);
-FORMAT(LOAD_LOCAL, ".$as %0, l[%1%o], $count", WITH_SHORT, 1, {AT(REG, BARE_DATA, 32), AT(REG, WORD, 14)},
+FORMAT(LOAD_LOCAL, ".$as %0, l[%1%o], $count", WITH_SHORT, 1, 1, {AT(REG, BARE_DATA, 32), AT(REG, WORD, 14)},
        LOAD_OFFSET, LOADS, .space = HD_LOCAL);
-FORMAT(LOAD_PRIVATE, ".$as %0, p[%1%o], $count", WITH_SHORT, 1, {AT(REG, DATA, 32), AT(REG, WORD, 14)},
+FORMAT(LOAD_PRIVATE, ".$as %0, p[%1%o], $count", WITH_SHORT, 1, 1, {AT(REG, DATA, 32), AT(REG, WORD, 14)},
        LOAD_OFFSET, LOADS, .space = HD_PRIVATE);
-FORMAT(STORE_GLOBAL, ".$as g[%1%o], %0, $count", WITH_GLOBAL, 0, {AT(REG, DATA, 1), AT(REG, PAIR, 41)},
+FORMAT(STORE_GLOBAL, ".$as g[%1%o], %0, $count", WITH_GLOBAL, 0, 2, {AT(REG, DATA, 1), AT(REG, PAIR, 41)},
        STORE_OFFSET, STORES, .space = HD_GLOBAL);
-FORMAT(STORE_A6, ".$as g[%1+" INDEX "], %0, $count", WITH_INDEXED, 0,
+FORMAT(STORE_A6, ".$as g[%1+" INDEX "], %0, $count", WITH_INDEXED, 0, 3,
        {AT(REG, DATA, 1), AT(REG, PAIR, 41), AT(REG, WORD, 32)},
        .offset = {9, 2}, STORES | BIT(52), .chip = IR3_A6XX, .space = HD_GLOBAL);
-FORMAT(STORE_A7, ".$as g[%1+%2+%n], %0, $count", WITH_GLOBAL, 0,
+FORMAT(STORE_A7, ".$as g[%1+%2+%n], %0, $count", WITH_GLOBAL, 0, 3,
        {AT(REG, DATA, 1), AT(REG_OR_CONST, PAIR, 41, 13), AT(REG, WORD, 32)},
        .offset = {14, 8}, STORES | BIT(52), .chip = IR3_A7XX, .space = HD_GLOBAL);
-FORMAT(STORE_LOCAL, ".$as l[%1%o], %0, $count", WITH_SHORT, 0, {AT(REG, BARE_DATA, 1), AT(REG, WORD, 41)},
+FORMAT(STORE_LOCAL, ".$as l[%1%o], %0, $count", WITH_SHORT, 0, 2, {AT(REG, BARE_DATA, 1), AT(REG, WORD, 41)},
        STORE_OFFSET, STORES, .space = HD_LOCAL);
-FORMAT(STORE_PRIVATE, ".$as p[%1%o], %0, $count", WITH_SHORT, 0, {AT(REG, BARE_DATA, 1), AT(REG, WORD, 41)},
+FORMAT(STORE_PRIVATE, ".$as p[%1%o], %0, $count", WITH_SHORT, 0, 2, {AT(REG, BARE_DATA, 1), AT(REG, WORD, 41)},
        STORE_OFFSET, STORES, .space = HD_PRIVATE);
-FORMAT(ATOMIC_GLOBAL, ".$do.untyped.1d.$as.1.g %0, %1, %2", WITH_GLOBAL_ATOMIC, 1,
+FORMAT(ATOMIC_GLOBAL, ".$do.untyped.1d.$as.1.g %0, %1, %2", WITH_GLOBAL_ATOMIC, 1, 2,
        {AT(REG, OLD, 32), AT(REG, PAIR, 14), AT(REG, NEW, 24)}, .bits = BIT(0) | BIT(52), .space = HD_GLOBAL);
-FORMAT(ATOMIC_LOCAL, ".$do.untyped.1d.$as.1.l %0, l[%1], %2", WITH_LOCAL_ATOMIC, 1,
+FORMAT(ATOMIC_LOCAL, ".$do.untyped.1d.$as.1.l %0, l[%1], %2", WITH_LOCAL_ATOMIC, 1, 2,
        {AT(REG, OLD, 32), AT(REG, WORD, 14), AT(REG, NEW, 24)}, .bits = BIT(0), .space = HD_LOCAL);
-FORMAT(SHUFFLE, ".$pattern.$as %0, %1, %2", WITH_SHUFFLE, 1,
+FORMAT(SHUFFLE, ".$pattern.$as %0, %1, %2", WITH_SHUFFLE, 1, 2,
        {AT(REG, ELEMENT, 32), AT(REG, ELEMENT, 1), AT(REG_OR_IMM, WORD, 24, 23)}, .bits = BIT(53));
-FORMAT(CONSTANT, ".$as c[%n], %0, $count", WITH_GLOBAL, 0, {AT(REG, BARE_DATA, 1)},
+FORMAT(CONSTANT, ".$as c[%n], %0, $count", WITH_GLOBAL, 0, 1, {AT(REG, BARE_DATA, 1)},
        .offset = {32, 8}, BIT(23));
-FORMAT(CONSTANT_A1, ".$as c[a1.x%o], %0, $count", WITH_GLOBAL, 0,
+FORMAT(CONSTANT_A1, ".$as c[a1.x%o], %0, $count", WITH_GLOBAL, 0, 2,
        {AT(REG, BARE_DATA, 1), AT(FIXED, WORD, IR3_A1)}, .offset = {32, 8}, BIT(23) | BIT(40));
-FORMAT(PUSHED, ".$as c[%n], %0, $count", WITH_SHORT, 0, {AT(BYTE, WORD, 1)},
+FORMAT(PUSHED, ".$as c[%n], %0, $count", WITH_SHORT, 0, 1, {AT(BYTE, WORD, 1)},
        .offset = {32, 8, 9, 5}, BIT(22) | BIT(23), .chip = IR3_A7XX);
 
 FORMAT(BARRIER, "{.g$g}{.l$l}{.r$r}{.w$w}", WITH_BARRIER, .bits = BIT(49));

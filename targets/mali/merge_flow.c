@@ -1,4 +1,4 @@
-/* Branches, and the merging of flow into the instructions that have room for it.
+/* Merge the waits and marks of NOPs into the instructions that have room for them.
  *
  *    LOAD.i32.slot0 @r0, r2               LOAD.i32.slot0.wait0 @r0, r2
  *    BRANCHZ.reconverge r4                BRANCHZ.reconverge r4
@@ -6,39 +6,8 @@
  *    STORE.i32.slot0 @r0, r6
  *    NOP.end
  *
- * A wait may move up as far as the last message of its slots. Both passes are linear. */
-#include "heddle/select.h"
+ * A wait may move up as far as the last message of its slots. Needs final code. One sweep. */
 #include "mali.h"
-
-static hd_instr *emit_branch(hd_builder *b, unsigned op, hd_ref condition)
-{
-    if (op == HD_OP_RET) {
-        hd_instr *end = hd_emit(b, MALI_NOP, 0, 0);
-        end->control = MALI_END;
-        return end;
-    }
-    bool if_zero = op == HD_OP_JUMP || condition.inv;
-    if (op == HD_OP_JUMP || condition.kind == HD_IMM)
-        condition = hd_imm(op != HD_OP_JUMP && condition.value ? UINT32_MAX : 0);
-
-    hd_instr *branch = hd_build(b, MALI_BRANCHZ, HD_NO_REFS, HD_REFS(hd_plain(condition)));
-    branch->mode = if_zero ? MALI_IF_ZERO : 0;
-    branch->control = MALI_RECONVERGE;
-    return branch;
-}
-
-static bool lower_branches(hd_func *f)
-{
-    if (f->kernel.registers[HD_FILE_LANE] > MALI_REGISTERS / 2)
-        f->kernel.abi |= MALI_ABI_ALL_REGISTERS;
-    hd_lower_branches(f, emit_branch);
-    return true;
-}
-
-HD_PASS("mali-branches", lower_branches, .summary = "make branches, and choose the register mode",
-        .stages = HD_AT_ALLOCATED, .required = true);
-
-/* ---- Merging ---- */
 
 static bool only_waits(const hd_instr *I)
 {
@@ -50,12 +19,13 @@ static hd_instr *carrier_of(hd_instr *last, unsigned slots)
 {
     if (!last || only_waits(last) || last->control == MALI_WAIT_BARRIER)
         return last;
-    bool starts_one = mali_is_message(last) && slots >> mali_field(last, MALI_SLOT_AT, 3) & 1;
+    bool starts_one = mali_is_message(last) && slots >> mali_wait_slot(last) & 1;
     bool has_room =
         last->prev && (only_waits(last->prev) || last->prev->control == MALI_WAIT_BARRIER);
     return has_room && !starts_one ? last->prev : NULL;
 }
 
+/* A wait for the barrier covers every slot already. */
 static void add_wait(hd_instr *carrier, unsigned slots)
 {
     if (only_waits(carrier))
@@ -111,4 +81,4 @@ static bool merge_flow(hd_func *f)
 
 HD_PASS("mali-merge-flow", merge_flow,
         .summary = "move waits and marks from NOPs to their neighbours", .stages = HD_AT_FINAL,
-        .keeps = HD_CFG);
+        .keeps = HD_CFG, .only_for = hd_mali_ops);
