@@ -20,15 +20,15 @@ static void mark_all_units(flow *fl)
 {
     fl->units[0] = fl->units[1] = 0;
     hd_foreach(fl->now, p)
-        fl->units[p->span.writes] |= units_of(p->span);
+        fl->units[p->span.writes] |= p->units;
 }
 
 /* Returns whether the list now tells of more than it did. */
 static bool add_pending(hd_arena *arena, pendings *list, const pending *new)
 {
     hd_foreach(*list, p) {
-        if (p->span.first != new->span.first || p->span.count != new->span.count ||
-            p->span.writes != new->span.writes ||
+        if (p->units != new->units || p->span.first != new->span.first ||
+            p->span.count != new->span.count || p->span.writes != new->span.writes ||
             memcmp(&p->event, &new->event, sizeof p->event) != 0)
             continue;
         bool younger = new->age < p->age;
@@ -98,24 +98,34 @@ static void report_and_cure(flow *fl, hd_instr *I, const hd_waits *waits,
     }
 }
 
-static void wait_for_conflicts(flow *fl, hd_instr *I, const hd_footprint *fp)
+/* Tightens `waits` for the pending results, or else sources, that the instruction meets. */
+static void find_waits(const flow *fl, const description *d, bool results, hd_waits *waits,
+                       hd_instr **producers)
+{
+    const uint64_t touched =
+        fl->waits_everywhere ? UINT64_MAX : d->units[1] | (results ? d->units[0] : 0);
+    if (!(touched & fl->units[results]))
+        return;
+    hd_foreach(fl->now, p) {
+        if (!(p->units & touched) || p->span.writes != results || is_over(p, waits) ||
+            !(fl->waits_everywhere || conflicts(d->footprint, p)))
+            continue;
+        waits->count[p->event.counter] = p->age;
+        producers[p->event.counter] = p->producer;
+    }
+}
+
+static void wait_for_conflicts(flow *fl, const description *d)
 {
     hd_waits waits = hd_no_waits();
-    hd_instr *producers[HD_MAX_COUNTERS] = {0};
+    hd_instr *producers[HD_MAX_COUNTERS]; /* for each counter that is waited for */
     /* Results first: the wait for one may settle a source that has a choice of counters. */
-    for (int writes = 1; writes >= 0; writes--) {
-        hd_foreach(fl->now, p) {
-            if (p->span.writes != writes || is_over(p, &waits) ||
-                !(fl->waits_everywhere || conflicts(fp, p)))
-                continue;
-            waits.count[p->event.counter] = p->age;
-            producers[p->event.counter] = p->producer;
-        }
-    }
+    find_waits(fl, d, true, &waits, producers);
+    find_waits(fl, d, false, &waits, producers);
     if (!waits_at_all(&waits))
         return;
     if (fl->final_sweep)
-        report_and_cure(fl, I, &waits, producers);
+        report_and_cure(fl, d->I, &waits, producers);
     apply_waits(fl, &waits);
 }
 
@@ -165,8 +175,9 @@ static void issue_event(flow *fl, hd_instr *I, const hd_footprint *fp, unsigned 
 
     hd_foreach_span(fp, span) {
         if (span->late >> e & 1) {
-            add_pending(fl->arena, &fl->now, &(pending){I, *span, event});
-            fl->units[span->writes] |= units_of(*span);
+            const pending access = {I, units_of(*span), *span, event};
+            add_pending(fl->arena, &fl->now, &access);
+            fl->units[span->writes] |= access.units;
         }
     }
 }
@@ -186,7 +197,7 @@ static void issue_events(flow *fl, hd_instr *I, const hd_footprint *fp)
     }
 }
 
-static void step(flow *fl, hd_instr *I)
+static inline void step(flow *fl, hd_instr *I)
 {
     const description *d = hd_describe(fl->engine, I);
     const hd_footprint *fp = d->footprint;
@@ -196,7 +207,7 @@ static void step(flow *fl, hd_instr *I)
         apply_waits(fl, &fp->waits);
     }
     if (may_touch_pending(fl, d) || fl->waits_everywhere)
-        wait_for_conflicts(fl, I, fp);
+        wait_for_conflicts(fl, d);
     if (fp->num_events)
         issue_events(fl, I, fp);
     if (waits_at_all(&fp->waits_after))

@@ -6,6 +6,7 @@
 
 typedef struct pending {
     hd_instr *producer;
+    uint64_t units; /* of the span, modulo 64 */
     hd_span span;
     hd_event event;
     uint8_t age; /* the fewest events of its order that can have been issued since */

@@ -23,8 +23,8 @@ static unsigned clause_kind(const hd_instr *I)
     return row->format == AMD_SCRATCH ? AMD_GLOBAL : row->format;
 }
 
-/* Returns the last load of the clause. */
-static hd_instr *add_clause(hd_instr *first)
+/* Returns how many loads it has; one alone gets no s_clause. */
+static unsigned add_clause(hd_instr *first)
 {
     const unsigned kind = clause_kind(first);
     hd_instr *last = first;
@@ -35,14 +35,7 @@ static hd_instr *add_clause(hd_instr *first)
         hd_builder b = hd_before(first);
         hd_amd_emit(&b, AMD_S_CLAUSE, hd_none(), hd_imm(length - 1));
     }
-    return last;
-}
-
-static void add_clauses(hd_block *B)
-{
-    for (hd_instr *I = B->first; I; I = I->next)
-        if (clause_kind(I))
-            I = add_clause(I);
+    return length;
 }
 
 /* s_delay_alu names a producer by how many of its kind have issued since. */
@@ -67,7 +60,7 @@ typedef struct delays {
     unsigned since_open;
 } delays;
 
-/* Those of the operand's first register and the next, or null if it is not followed. */
+/* Those of the operand's registers, or null if it is not followed. */
 static inline writer *writers_of(delays *d, hd_ref r)
 {
     if (r.kind != HD_REG)
@@ -127,11 +120,20 @@ static void record_results(delays *d, const hd_instr *I)
     }
 }
 
-static void add_delays(delays *d, hd_block *B)
+static void add_hints_to_block(delays *d, hd_block *B)
 {
+    const bool has_delays = hd_amd_has(B->func, AMD_S_DELAY_ALU);
     memcpy(d->landed, d->issued, sizeof d->landed);
     d->open = NULL;
+    unsigned clause_left = 0;
     hd_foreach_in_block(B, I) {
+        if (!clause_left && clause_kind(I)) {
+            clause_left = add_clause(I);
+            d->since_open += clause_left > 1;
+        }
+        clause_left -= clause_left > 0;
+        if (!has_delays)
+            continue;
         if (hd_amd_is_valu(I))
             wait_for_sources(d, I);
         record_results(d, I);
@@ -162,11 +164,8 @@ static bool add_hints(hd_func *f)
     if (!hd_amd_has(f, AMD_S_CLAUSE))
         return false;
     delays *d = hd_new(&f->scratch, delays, 1);
-    hd_foreach_block(f, B) {
-        add_clauses(B);
-        if (hd_amd_has(f, AMD_S_DELAY_ALU))
-            add_delays(d, B);
-    }
+    hd_foreach_block(f, B)
+        add_hints_to_block(d, B);
     if (hd_amd_is_gfx11(f))
         release_registers_early(f);
     return true;

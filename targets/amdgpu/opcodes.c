@@ -94,16 +94,23 @@ static bool does_access(const amd_op *row, const hd_instr *I)
     return row->access.type == I->type;
 }
 
+/* Where the search for a row can start. */
+static unsigned first_access_row(amd_format format, const hd_instr *I)
+{
+    if (format == AMD_SMEM)
+        return AMD_S_LOAD_B32;
+    if (format == AMD_DS)
+        return I->op == HD_OP_LOAD ? AMD_DS_LOAD_U8 : AMD_DS_STORE_B8;
+    return I->op == HD_OP_LOAD ? AMD_GLOBAL_LOAD_U8 : AMD_GLOBAL_STORE_B8;
+}
+
 unsigned hd_amd_access_op(const hd_func *f, amd_format format, const hd_instr *I, bool wanted)
 {
     const bool is_atomic = I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
     const bool has_two_kinds =
         format == AMD_DS && is_atomic && !(I->op == HD_OP_ATOMIC && I->atomic == HD_ATOMIC_XCHG);
-    const unsigned first = format == AMD_SMEM ? AMD_S_LOAD_B32
-                           : format == AMD_DS ? AMD_DS_LOAD_U8
-                                              : AMD_GLOBAL_LOAD_U8;
 
-    for (unsigned op = first; op < AMD_AFTER_OPCODES; op++) {
+    for (unsigned op = first_access_row(format, I); op < AMD_AFTER_OPCODES; op++) {
         const amd_op *row = hd_amd_op(op);
         if (row->format == format && does_access(row, I) && hd_amd_has(f, op) &&
             (!has_two_kinds || row->num_dsts == wanted))

@@ -24,15 +24,21 @@ typedef struct entry {
     bool is_wall; /* nothing moves across it */
 } entry;
 
+static inline void add_register(registers *set, hd_file file, unsigned number)
+{
+    hd_set_bit(set->bits,
+               file == HD_FILE_LANE ? number % VGPR_BITS : VGPR_BITS + number % SGPR_BITS);
+}
+
 static inline void add_registers(registers *set, const hd_ref *refs, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
         const hd_ref r = refs[i];
         if (r.kind != HD_REG || r.file > HD_FILE_UNIFORM)
             continue;
-        for (unsigned n = r.value; n < r.value + r.size; n++)
-            hd_set_bit(set->bits,
-                       r.file == HD_FILE_LANE ? n % VGPR_BITS : VGPR_BITS + n % SGPR_BITS);
+        add_register(set, r.file, r.value);
+        for (unsigned word = 1; word < r.size; word++)
+            add_register(set, r.file, r.value + word);
     }
 }
 
@@ -138,11 +144,14 @@ static bool join(hd_func *f, entry *first, entry *second, const entry *between)
 static bool find_partner(hd_func *f, entry *first, const entry *end)
 {
     entry between = {0};
-    const entry *limit = first + HD_MIN(end - first, WINDOW + 1);
+    const entry *gathered = first + 1, *limit = first + HD_MIN(end - first, WINDOW + 1);
     for (entry *second = first + 1; second < limit && !second->is_wall; second++) {
-        if (may_pair(first, second) && join(f, first, second, &between))
+        if (!may_pair(first, second))
+            continue;
+        while (gathered < second)
+            gather(&between, gathered++);
+        if (join(f, first, second, &between))
             return true;
-        gather(&between, second);
     }
     return false;
 }

@@ -174,10 +174,16 @@ static bool replace(hd_selector *shared, hd_instr *I)
 {
     amd_selector *sel = shared->state;
     hd_builder *b = &shared->b;
-    if (!hd_is(b->f, I, HD_IS_PSEUDO) && !hd_amd_is_native(b->f, I))
+    if (hd_is(b->f, I, HD_IS_PSEUDO)) {
+        if (I->op == HD_OP_BRANCH)
+            hd_amd_select_branch(sel, I);
+        else
+            select_copy(b->f, I);
+        return false;
+    }
+    if (!hd_amd_is_native(b->f, I))
         return false; /* `lower` has not run, and the driver refuses it */
     switch (I->op) {
-    case HD_OP_BRANCH: hd_amd_select_branch(sel, I); return false;
     case HD_OP_SYSVAL: hd_amd_select_sysval(sel, I); break;
     case HD_OP_CMP: hd_amd_select_boolean(sel, I); break;
     case HD_OP_FENCE: hd_amd_select_fence(sel, I); break;
@@ -191,10 +197,6 @@ static bool replace(hd_selector *shared, hd_instr *I)
     case HD_OP_ATOMIC:
     case HD_OP_CMPXCHG: hd_amd_select_access(sel, I); break;
     default:
-        if (hd_is(b->f, I, HD_IS_PSEUDO)) {
-            select_copy(b->f, I);
-            return false;
-        }
         if (I->type == HD_BOOL)
             hd_amd_select_boolean(sel, I);
         else if (I->op == HD_OP_SELECT)
