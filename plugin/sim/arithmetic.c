@@ -117,15 +117,18 @@ static inline u32 reverse_bits(u32 x)
     return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
 }
 
+/* Unrolled, the loop over a vector's lanes would no longer be seen as one operation. */
 #ifdef __clang__
-#define LANES_ARE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define KEEP_LOOP _Pragma("clang loop unroll(disable)")
 #else
-#define LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
+#define KEEP_LOOP
 #endif
 
 #define SOURCE(T, n) get_##T(in[2 * (n)][i], in[2 * (n) + 1][i])
+#define BLEND(row, word) ((row)[i] ^ (((row)[i] ^ (word)) & on[i]))
 
-/* Eight lanes at a time, so that the inner loop becomes one vector operation. */
+/* A vector's lanes at a time. Their results go to arrays of their own first, so the compiler need
+ * not fear that a result is also a source. */
 #define ROW_KERNEL(attribute, name, function, R, A, B, C)                                          \
     attribute static void name(u32 *rows, size_t lanes, const u32 *dst, const u32 *src, u32 mask)  \
     {                                                                                              \
@@ -133,15 +136,18 @@ static inline u32 reverse_bits(u32 x)
                            rows + src[3] * lanes, rows + src[4] * lanes, rows + src[5] * lanes};   \
         const u32 *on = rows + mask * lanes;                                                       \
         u32 *low = rows + dst[0] * lanes, *high = rows + dst[1] * lanes;                           \
-        for (size_t first = 0; first < lanes; first += 8) {                                        \
-            LANES_ARE_INDEPENDENT                                                                  \
-            for (size_t k = 0; k < 8; k++) {                                                       \
+        for (size_t first = 0; first < lanes; first += HD_VECTOR_LANES) {                          \
+            _Alignas(hd_vector) u32 lows[HD_VECTOR_LANES], highs[HD_VECTOR_LANES];                 \
+            KEEP_LOOP                                                                              \
+            for (size_t k = 0; k < HD_VECTOR_LANES; k++) {                                         \
                 size_t i = first + k;                                                              \
                 R x = function(SOURCE(A, 0), SOURCE(B, 1), SOURCE(C, 2));                          \
-                low[i] ^= (low[i] ^ low_##R(x)) & on[i];                                           \
-                if (WORDS_##R == 2)                                                                \
-                    high[i] ^= (high[i] ^ high_##R(x)) & on[i];                                    \
+                lows[k] = BLEND(low, low_##R(x));                                                  \
+                highs[k] = BLEND(high, high_##R(x));                                               \
             }                                                                                      \
+            *(hd_vector *)(low + first) = *(hd_vector *)lows;                                      \
+            if (WORDS_##R == 2)                                                                    \
+                *(hd_vector *)(high + first) = *(hd_vector *)highs;                                \
         }                                                                                          \
     }
 

@@ -4,7 +4,11 @@
 
 #include "heddle/sim.h"
 
-/* A row is one word in each lane. Operands are the numbers of rows: a low and a high one for the
+/* A row is one word in each lane. It starts at a multiple of a vector's size. */
+enum { HD_VECTOR_LANES = 8 };
+typedef uint32_t hd_vector __attribute__((vector_size(4 * HD_VECTOR_LANES), may_alias));
+
+/* Operands are the numbers of rows: a low and a high one for the
  * result and for each of three sources. Lanes whose word in `mask` is zero keep their result. */
 typedef void hd_row_kernel(uint32_t *rows, size_t lanes, const uint32_t *dst, const uint32_t *src,
                            uint32_t mask);

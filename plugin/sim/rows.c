@@ -2,7 +2,7 @@
  * as a wide load must wait long for two narrow stores. */
 #include "machine.h"
 
-typedef uint32_t vector __attribute__((vector_size(32), may_alias));
+typedef hd_vector vector;
 
 #define BITS ((vector){1, 2, 4, 8, 16, 32, 64, 128})
 

@@ -88,7 +88,7 @@ static void follow_compute(const hd_wave_state *w, const hd_uop *u)
     /* The rows of a little wave of its own: the sources, a mask, and the results of each trial. */
     enum { MASK = 6, RESULTS, NUM_ROWS = RESULTS + 2 * NUM_TRIALS };
     static const uint32_t sources[] = {0, 1, 2, 3, 4, 5};
-    uint32_t rows[NUM_ROWS * HD_MAX_LANES] = {0};
+    _Alignas(hd_vector) uint32_t rows[NUM_ROWS * HD_MAX_LANES] = {0};
     size_t n = w->wave.size;
     bool tries = undefined_lanes(w, u->src, u->num_srcs);
     memset(rows + MASK * n, UINT8_MAX, n * sizeof *rows);
