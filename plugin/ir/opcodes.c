@@ -141,9 +141,8 @@ unsigned hd_atomic_opcode(const hd_instr *I)
 /* Its size follows from its type, and may be left out. */
 static bool atomic_is_legal(const hd_instr *I)
 {
-    unsigned bytes = I->type == HD_F16 ? 2 : 4 * hd_type_size(I->type);
     bool takes_type = !hd_is_float(I->type) || I->atomic == HD_ATOMIC_XCHG || hd_atomic_opcode(I);
-    return takes_type && (!I->bytes || I->bytes == bytes);
+    return takes_type && (!I->bytes || I->bytes == hd_type_bytes(I->type));
 }
 
 static bool access_is_legal(const hd_instr *I)

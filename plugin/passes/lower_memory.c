@@ -197,7 +197,7 @@ hd_ref hd_lower_access(hd_builder *b, const hd_instr *I)
         return access_by_window(b, I, full_address(b, I), HD_LOCAL);
     if (is_atomic) {
         hd_instr sized = *I; /* text may leave the size to the type */
-        sized.bytes = I->type == HD_F16 ? 2 : I->bytes ? I->bytes : 4 * hd_type_size(I->type);
+        sized.bytes = hd_type_bytes(I->type);
         sized.align = HD_MAX(I->align, sized.bytes);
         return lower_atomic(b, &sized);
     }

@@ -137,7 +137,7 @@ static inline u32 reverse_bits(u32 x)
         const u32 *on = rows + mask * lanes;                                                       \
         u32 *low = rows + dst[0] * lanes, *high = rows + dst[1] * lanes;                           \
         for (size_t first = 0; first < lanes; first += HD_VECTOR_LANES) {                          \
-            _Alignas(hd_vector) u32 lows[HD_VECTOR_LANES], highs[HD_VECTOR_LANES];                 \
+            _Alignas(sizeof(hd_vector)) u32 lows[HD_VECTOR_LANES], highs[HD_VECTOR_LANES];         \
             KEEP_LOOP                                                                              \
             for (size_t k = 0; k < HD_VECTOR_LANES; k++) {                                         \
                 size_t i = first + k;                                                              \

@@ -8,6 +8,8 @@
 enum { HD_VECTOR_LANES = 8 };
 typedef uint32_t hd_vector __attribute__((vector_size(4 * HD_VECTOR_LANES), may_alias));
 
+enum { HD_SOURCE_ROWS = 6 };
+
 /* Operands are the numbers of rows: a low and a high one for the
  * result and for each of three sources. Lanes whose word in `mask` is zero keep their result. */
 typedef void hd_row_kernel(uint32_t *rows, size_t lanes, const uint32_t *dst, const uint32_t *src,

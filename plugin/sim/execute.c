@@ -1,8 +1,6 @@
 /* The loop that runs a wave's micro-operations. */
 #include "machine.h"
 
-#include <stdarg.h>
-
 /* Instructions until the other waves of the work-group get a turn, as this one may wait for them.
  */
 enum { TURN = 20000 };
@@ -68,8 +66,7 @@ static uint64_t taken_lanes(const hd_wave_state *w, const hd_uop *u, bool as_a_w
 
 static uint64_t wide_source(const hd_wave_state *w, const hd_uop *u)
 {
-    unsigned lane = hd_first_lane(w->masks[u->mask]);
-    return hd_row_of(w, u->src[0])[lane] | (uint64_t)hd_row_of(w, u->src[1])[lane] << 32;
+    return hd_wide_source(w, u, hd_first_lane(w->masks[u->mask]));
 }
 
 static void run_function(const hd_wave_state *w, const hd_uop *u)
@@ -125,7 +122,10 @@ static uint32_t jump_to(hd_wave_state *w, const hd_uop *u, uint32_t next)
         uint64_t found = hd_address_of(entry->I);
         if (found == wanted)
             return entry->uop;
-        *(found < wanted ? &low : &high) = middle + (found < wanted);
+        if (found < wanted)
+            low = middle + 1;
+        else
+            high = middle;
     }
     hd_wave_fault(&w->wave, "it jumps to 0x%llx, where no instruction starts",
                   (unsigned long long)address);
@@ -208,6 +208,7 @@ void hd_execute(hd_wave_state *w)
     uint64_t end_of_turn = HD_MIN(w->worker->steps + TURN, w->worker->max_steps);
     bool watched = w->shadow || w->worker->races;
     for (uint32_t pc = w->pc; pc != HD_PAUSE;) {
+        /* Most are arithmetic, which needs none of the rest. */
         const hd_uop *u = &uops[pc];
         for (; !watched && u->kind == HD_UOP_COMPUTE; u++, pc++)
             u->kernel(w->rows, w->wave.size, u->dst, u->src, u->mask);

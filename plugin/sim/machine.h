@@ -2,7 +2,7 @@
  *
  *    instructions -lift.c-> generic operations -translate.c-> micro-operations -execute.c-> results
  *
- * program.c lays the micro-operations out, and launch.c runs the work-groups. All that a wave holds
+ * program.c lays the micro-operations out, and group.c runs the waves. All that a wave holds
  * is rows, a word for each lane: registers, SSA values, temporaries and constants alike. A value
  * that lanes share fills its row, so no operation needs a second form. */
 #ifndef HEDDLE_SIM_MACHINE_H
@@ -21,24 +21,25 @@ enum { HD_ALL_LANES, HD_RUNNING, HD_GUARD, HD_NUM_MASKS };
 typedef struct hd_row {
     uint32_t initial;
     uint32_t written_by; /* the last instruction to write it, by its number, while translating */
-    bool constant, uniform;
+    bool constant;       /* it always holds `initial` */
+    bool uniform;        /* all lanes hold the same */
 } hd_row;
 
 typedef enum hd_uop_kind {
-    HD_UOP_COMPUTE,
-    HD_UOP_FUNCTION,
-    HD_UOP_CALL,
+    HD_UOP_COMPUTE,  /* a row of arithmetic.def */
+    HD_UOP_FUNCTION, /* a target's C code, for each lane */
+    HD_UOP_CALL,     /* and for the wave */
     HD_UOP_BALLOT,
-    HD_UOP_FIRST,
+    HD_UOP_FIRST, /* the first active lane's word, for all */
     HD_UOP_SHUFFLE,
     HD_UOP_LOAD,
     HD_UOP_STORE,
     HD_UOP_ATOMIC,
     HD_UOP_FENCE, /* only for the search for races */
-    HD_UOP_GUARD,
-    HD_UOP_EXEC, /* follows each write of that register */
+    HD_UOP_GUARD, /* sets the row HD_GUARD */
+    HD_UOP_EXEC,  /* follows each write of that register */
     HD_UOP_TRAP,
-    HD_UOP_FAULT,
+    HD_UOP_FAULT, /* with `message` */
     HD_UOP_ENTER, /* starts a run: the instructions up to the next that may change the flow */
     HD_UOP_BRANCH,
     HD_UOP_JUMP_TO,
@@ -68,12 +69,14 @@ typedef struct hd_uop {
     const hd_instr *I;       /* the instruction that it is part of */
 } hd_uop;
 
+/* Instructions that run together or not at all, and so are counted and timed as one. */
 typedef struct hd_run {
     uint32_t length; /* in instructions */
     const hd_instr *last;
     struct hd_timing *first_issue, *last_issue;
 } hd_run;
 
+/* Where an instruction starts. */
 typedef struct hd_entry {
     const hd_instr *I;
     uint32_t uop, run;
@@ -89,9 +92,10 @@ typedef struct hd_region {
     uint8_t *bytes;
     const uint8_t *at_launch; /* what a cache that is never invalidated may show */
     uint64_t writable_from, writable_to;
-    size_t lane_stride;
+    size_t lane_stride; /* private memory: the bytes from one lane's to the next */
 } hd_region;
 
+/* The system values that differ between waves come first. */
 enum { HD_NUM_WAVE_SYSVALS = HD_GROUP_ID_Z + 1, HD_MAX_REGISTER = 1024 };
 
 typedef struct hd_row_functions {
@@ -107,7 +111,8 @@ typedef struct hd_machine {
     hd_row_functions row;
     const hd_sim_model *model; /* an empty one at the generic stage */
     unsigned lanes;
-    uint32_t num_groups[3], group_lanes;
+    uint32_t num_groups[3];
+    uint32_t group_lanes, group_waves;
 
     hd_vec(hd_region) regions;
     hd_addresses addresses;
@@ -117,8 +122,8 @@ typedef struct hd_machine {
     hd_vec(hd_run) runs;
     hd_vec(hd_entry) entries; /* every instruction; by address if there are indirect jumps */
     hd_vec(hd_row) rows;
-    hd_indices register_rows[HD_NUM_FILES]; /* 0 where there is none */
-    hd_indices poisoned_rows;
+    hd_indices register_rows[HD_NUM_FILES];    /* 0 where there is none */
+    hd_indices poisoned_rows;                  /* all of those, to be reset for each wave */
     uint32_t sysval_rows[HD_NUM_WAVE_SYSVALS]; /* likewise */
     uint8_t most_left[HD_SIM_COUNTERS];        /* the most that any wait leaves on each */
     bool checks_hazards;
@@ -139,6 +144,7 @@ enum {
     HD_OP_CALL,
 };
 
+/* Rows. */
 typedef struct hd_write {
     uint32_t to, from, mask;
 } hd_write;
@@ -156,8 +162,10 @@ typedef struct hd_translator {
     bool has_wide_vectors;
 
     /* Of the instruction in hand: */
-    uint32_t number, first_uop, temporaries_used, mask;
-    hd_vec(uint32_t *) lifted_rows;
+    uint32_t number; /* counts the instructions */
+    uint32_t first_uop, temporaries_used;
+    uint32_t mask;                  /* HD_RUNNING, or HD_GUARD after a guard */
+    hd_vec(uint32_t *) lifted_rows; /* by value of the scratch function */
     hd_vec(hd_write) writes;
     hd_vec(const hd_instr *) flow; /* its changes of flow, which come last */
 } hd_translator;
@@ -173,18 +181,25 @@ void hd_build_program(hd_machine *machine);
  * those to the head of a loop, and loops are contiguous. A head is listed again after its loop. */
 hd_blocks hd_order_blocks(hd_func *f, hd_arena *arena);
 
+/* rows.c */
+void hd_start_rows(hd_translator *t);
+hd_row *hd_row_info(const hd_translator *t, uint32_t row);
+uint32_t *hd_new_row_list(hd_translator *t, unsigned count);
+uint32_t hd_constant_row(hd_translator *t, uint32_t word);
+uint32_t hd_temporary_row(hd_translator *t, bool uniform); /* good until the instruction ends */
+uint32_t hd_sysval_row(hd_machine *machine, hd_sysval sysval);
+uint32_t hd_register_row(hd_machine *machine, hd_file file, unsigned number);
+uint32_t hd_operand_row(hd_translator *t, hd_ref r, unsigned word);
+
+/* translate.c and writes.c */
 void hd_start_translating(hd_translator *t, hd_machine *machine);
 void hd_begin_instr(hd_translator *t, const hd_instr *I);
 void hd_end_instr(hd_translator *t); /* translates all that was lifted since */
 void hd_commit_instr(hd_translator *t);
 hd_uop *hd_add_uop(hd_translator *t, hd_uop_kind kind);
 hd_uop *hd_add_compute(hd_translator *t, const hd_arithmetic *operation, unsigned size);
-hd_row *hd_row_info(const hd_translator *t, uint32_t row);
-uint32_t *hd_new_row_list(hd_translator *t, unsigned count);
-uint32_t hd_temporary_row(hd_translator *t, bool uniform);
-uint32_t hd_operand_row(hd_translator *t, hd_ref r, unsigned word);
-uint32_t hd_register_row(hd_machine *machine, hd_file file, unsigned number);
 
+/* lift.c */
 bool hd_lift_instr(hd_lifter *l); /* any but a phi or a generic terminator */
 void hd_lift_copy(hd_lifter *l, hd_ref to, hd_ref from);
 hd_ref hd_lift_test(hd_lifter *l, hd_ref operand); /* of a generic `branch` */
@@ -238,7 +253,8 @@ typedef struct hd_tally {
 
 /* A thread, which runs one work-group at a time. */
 typedef struct hd_worker {
-    struct hd_crew *crew;
+    const hd_machine *machine;
+    struct hd_dispatcher *dispatcher;
     hd_arena arena;
     uint8_t *local_memory;
     uint8_t *local_shadow;
@@ -248,12 +264,26 @@ typedef struct hd_worker {
     hd_wave_state **waves; /* of the work-group; null for one that has ended */
     hd_vec(hd_wave_state *) spare_waves;
     hd_tally *tallies; /* by run */
-    uint64_t group, steps, max_steps;
+    uint64_t group;
+    uint64_t steps, max_steps;                 /* instructions that the work-group has run */
+    uint64_t history_words, max_history_words; /* what timing.c has allocated for it */
 
     jmp_buf on_fault;
     const char *fault;
-    const hd_instr *faulty, *culprit;
+    const hd_instr *faulty;
+    const hd_instr *culprit; /* the earlier instruction of a hazard or a race */
 } hd_worker;
+
+typedef hd_vec(hd_worker) hd_crew;
+
+/* threads.c. Faults stay in the workers, whose arenas the caller releases. */
+void hd_run_groups(hd_machine *machine, hd_crew *crew);
+
+/* group.c. The last two give each wave of `worker->group` one turn; false says that none was left.
+ */
+void hd_start_worker(hd_worker *worker, const hd_machine *machine);
+void hd_start_group(hd_worker *worker);
+bool hd_continue_group(hd_worker *worker);
 
 #define HD_PAUSE UINT32_MAX /* in place of a `pc`: the wave cannot go on now */
 
@@ -266,6 +296,12 @@ _Noreturn void hd_lane_fault(hd_wave_state *w, int lane, const char *format, ...
 static inline uint32_t *hd_row_of(const hd_wave_state *w, uint32_t row)
 {
     return w->rows + (size_t)row * w->wave.size;
+}
+
+/* The two words that a micro-operation's first two sources hold in a lane. */
+static inline uint64_t hd_wide_source(const hd_wave_state *w, const hd_uop *u, unsigned lane)
+{
+    return hd_row_of(w, u->src[0])[lane] | (uint64_t)hd_row_of(w, u->src[1])[lane] << 32;
 }
 
 static inline unsigned hd_first_lane(uint64_t lanes)
@@ -300,10 +336,12 @@ uint32_t hd_reach_barrier(hd_wave_state *w, uint64_t arriving, uint32_t next);
 void hd_pass_barrier(hd_wave_state *w);
 void hd_end_turn(hd_wave_state *w, uint32_t pc);
 
-/* memory.c */
+/* regions.c */
 void hd_map_module(hd_machine *machine);
 uint64_t hd_map_buffer(hd_machine *machine, const char *name, uint8_t *bytes, size_t size);
-void hd_remember_buffers(hd_machine *machine);
+void hd_remember_buffers(hd_machine *machine); /* sets `at_launch` */
+
+/* memory.c */
 void hd_run_load(hd_wave_state *w, const hd_uop *u);
 void hd_run_store(hd_wave_state *w, const hd_uop *u);
 void hd_run_atomic(hd_wave_state *w, const hd_uop *u);
@@ -316,7 +354,7 @@ uint64_t hd_locate(hd_wave_state *w, const hd_uop *u, uint8_t *places[HD_MAX_LAN
 void hd_reset_shadow(hd_wave_state *w);
 void hd_define_row(const hd_wave_state *w, uint32_t row);
 void hd_follow_undefined(hd_wave_state *w, const hd_uop *u);
-void hd_order_all(hd_worker *worker, const hd_machine *machine);
+void hd_order_all(hd_worker *worker); /* as a barrier does */
 void hd_find_races(hd_wave_state *w, const hd_uop *u);
 
 /* timing.c */

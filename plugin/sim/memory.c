@@ -1,104 +1,20 @@
-/* The address space, and loads, stores and atomics with their checks. */
+/* Loads, stores and atomics with their checks. */
 #include "machine.h"
 
 #include <inttypes.h>
 
-enum { MAX_IMAGE_BYTES = 1 << 30 };
-
-/* Buffers straddle a multiple of 2^32 where they can, so that a lost carry shows. */
-static hd_region *add_region(hd_machine *machine, const char *name, uint8_t *bytes, size_t size,
-                             size_t bytes_below)
-{
-    uint64_t base = ((uint64_t)machine->regions.count << HD_REGION_BITS) + ((uint64_t)1 << 32);
-    hd_push(&machine->sim.arena, machine->regions,
-            (hd_region){name, base - bytes_below, size, bytes, bytes});
-    return &hd_last(machine->regions);
-}
-
-uint64_t hd_map_buffer(hd_machine *machine, const char *name, uint8_t *bytes, size_t size)
-{
-    hd_region *region = add_region(machine, name, bytes, size, size / 2 & ~(size_t)255);
-    region->writable_to = size;
-    return region->base;
-}
-
-uint64_t hd_sim_map(hd_sim *sim, const char *name, void *bytes, size_t size)
-{
-    return add_region((hd_machine *)sim, name, bytes, size, 0)->base;
-}
-
-/* The segments of a binary keep their distances from its code. */
-static void map_image(hd_machine *machine)
-{
-    const hd_func *f = machine->sim.f;
-    uint64_t size = 0;
-    for (unsigned id = 0; id < HD_NUM_SEGMENTS; id++) {
-        const hd_segment *segment = &f->module->segments[id];
-        if (segment->address > MAX_IMAGE_BYTES)
-            hd_fail_at(f, NULL, "its data lies past the first %d bytes", MAX_IMAGE_BYTES);
-        if (segment->address)
-            size = HD_MAX(size, segment->address + segment->bytes.count);
-    }
-    add_region(machine, "the module's data", hd_alloc(&machine->sim.arena, size), size, 0);
-}
-
-static uint8_t *map_segment(hd_machine *machine, hd_segment_id id)
-{
-    const hd_segment *segment = &machine->sim.f->module->segments[id];
-    size_t size = segment->bytes.count;
-    hd_region *region = &machine->regions.at[HD_IMAGE_REGION];
-    if (!segment->address)
-        region = add_region(machine, id == HD_CONST_SEGMENT ? "the constants" : "the variables",
-                            hd_alloc(&machine->sim.arena, size), size, 0);
-    if (id == HD_DATA_SEGMENT) {
-        region->writable_from = segment->address;
-        region->writable_to = segment->address + size;
-    }
-    machine->addresses.segments[id] = region->base + segment->address;
-    return size ? memcpy(region->bytes + segment->address, segment->bytes.at, size) : NULL;
-}
-
-void hd_map_module(hd_machine *machine)
-{
-    const hd_func *f = machine->sim.f;
-    for (unsigned i = 0; i < HD_IMAGE_REGION; i++)
-        add_region(machine, NULL, NULL, 0, 0);
-    map_image(machine);
-
-    uint8_t *bytes[HD_NUM_SEGMENTS];
-    for (unsigned id = 0; id < HD_NUM_SEGMENTS; id++)
-        bytes[id] = map_segment(machine, id);
-    for (unsigned id = 0; id < HD_NUM_SEGMENTS; id++) {
-        const hd_segment *segment = &f->module->segments[id];
-        hd_foreach(segment->relocs, reloc) {
-            uint64_t pointer;
-            if (!bytes[id] || (uint64_t)reloc->offset + sizeof pointer > segment->bytes.count ||
-                reloc->to >= HD_NUM_SEGMENTS)
-                hd_fail_at(f, NULL, "a relocation lies outside its segment");
-            memcpy(&pointer, bytes[id] + reloc->offset, sizeof pointer);
-            pointer += machine->addresses.segments[reloc->to];
-            memcpy(bytes[id] + reloc->offset, &pointer, sizeof pointer);
-        }
-    }
-}
-
-void hd_remember_buffers(hd_machine *machine)
-{
-    hd_foreach(machine->regions, region)
-        if (region->writable_to)
-            region->at_launch = hd_copy(&machine->sim.arena, region->bytes, region->size);
-}
-
-/* ---- Accesses ---- */
-
 static uint64_t lane_address(const hd_wave_state *w, const hd_uop *u, unsigned lane)
 {
-    uint64_t address = hd_row_of(w, u->src[0])[lane] | (uint64_t)hd_row_of(w, u->src[1])[lane]
-                                                           << 32;
-    address += u->generic->offset;
+    uint64_t address = hd_wide_source(w, u, lane) + u->generic->offset;
     return hd_address_size(u->generic->space) == 2 ? address : (uint32_t)address;
 }
 
+static hd_region own_region(const char *name, uint64_t base, uint32_t size, uint8_t *bytes)
+{
+    return (hd_region){name, base, size, bytes, .writable_to = size};
+}
+
+/* One without a name if there is none. */
 static hd_region find_region(const hd_wave_state *w, hd_space space, uint64_t address)
 {
     const hd_machine *machine = w->machine;
@@ -106,27 +22,22 @@ static hd_region find_region(const hd_wave_state *w, hd_space space, uint64_t ad
     uint64_t index = address >> HD_REGION_BITS;
     hd_region region = index < machine->regions.count ? machine->regions.at[index] : (hd_region){0};
     uint64_t window = space == HD_FLAT ? region.base : 0;
-    uint32_t size;
 
     if (space == HD_LOCAL || (space == HD_FLAT && index == HD_LOCAL_REGION)) {
-        size = sim->local_bytes;
-        return (hd_region){"local memory", window, size, w->worker->local_memory, NULL, 0, size};
-    }
-    if (space == HD_PRIVATE || (space == HD_FLAT && index == HD_PRIVATE_REGION)) {
-        size = sim->private_bytes;
-        return (hd_region){"private memory", window, size, w->private_memory, NULL, 0, size, size};
-    }
-    if (space == HD_PARAM) {
-        size = sim->param_bytes;
-        return (hd_region){
-            "the parameters", 0, size, sim->params, NULL, 0, sim->params_change ? size : 0};
+        region = own_region("local memory", window, sim->local_bytes, w->worker->local_memory);
+    } else if (space == HD_PRIVATE || (space == HD_FLAT && index == HD_PRIVATE_REGION)) {
+        region = own_region("private memory", window, sim->private_bytes, w->private_memory);
+        region.lane_stride = region.size;
+    } else if (space == HD_PARAM) {
+        region = own_region("the parameters", 0, sim->param_bytes, sim->params);
+        region.writable_to = sim->params_change ? region.size : 0;
     }
     return region;
 }
 
 unsigned hd_access_bytes(const hd_uop *u)
 {
-    return u->kind == HD_UOP_ATOMIC ? 4 * hd_type_size(u->generic->type) : u->generic->bytes;
+    return u->kind == HD_UOP_ATOMIC ? hd_type_bytes(u->generic->type) : u->generic->bytes;
 }
 
 /* Addresses that one region lets an access start at. */
@@ -176,6 +87,7 @@ static span find_span(hd_wave_state *w, const hd_uop *u, unsigned lane, uint64_t
     return (span){region.base + from, to - from - size + 1, bytes + from, region.lane_stride, size};
 }
 
+/* A scalar access is made once, even if no lane is active, unless its guard is false. */
 static uint64_t lanes_of(const hd_wave_state *w, const hd_uop *u)
 {
     uint64_t active = w->masks[u->mask];
@@ -189,6 +101,8 @@ uint64_t hd_locate(hd_wave_state *w, const hd_uop *u, uint8_t *places[HD_MAX_LAN
     uint64_t wrap = hd_address_size(u->generic->space) == 2 ? UINT64_MAX : UINT32_MAX;
     uint64_t offset = (int64_t)u->generic->offset, misaligned = misalignment_mask(u);
     uint64_t lanes = lanes_of(w, u);
+
+    /* Lanes mostly stay in the span of the one before, which saves all other checks. */
     span s = {0};
     hd_foreach_lane(lanes, lane) {
         uint64_t address = ((low[lane] | (uint64_t)high[lane] << 32) + offset) & wrap;
@@ -260,6 +174,7 @@ void hd_run_store(hd_wave_state *w, const hd_uop *u)
     }
 }
 
+/* What an atomic leaves in memory. */
 static uint64_t combine(const hd_func *f, const hd_instr *G, uint64_t old, const uint64_t *data)
 {
     if (G->op == HD_OP_CMPXCHG)
@@ -268,8 +183,10 @@ static uint64_t combine(const hd_func *f, const hd_instr *G, uint64_t old, const
         return old >= data[0] ? 0 : old + 1;
     if (G->atomic == HD_ATOMIC_DEC)
         return old == 0 || old > data[0] ? data[0] : old - 1;
+    if (G->atomic == HD_ATOMIC_XCHG)
+        return data[0];
 
-    uint64_t result = data[0];
+    uint64_t result = 0;
     hd_instr operation = {.op = hd_atomic_opcode(G), .type = G->type};
     hd_evaluate(f, &operation, (uint64_t[]){old, data[0]}, &result);
     return result;
@@ -294,7 +211,9 @@ void hd_run_atomic(hd_wave_state *w, const hd_uop *u)
         uint64_t data[2] = {0}, old;
         for (unsigned i = 0; i + 2 < u->num_srcs; i++)
             data[i / size] |= (uint64_t)hd_row_of(w, u->src[2 + i])[lane] << (i % size * 32);
-        if (size == 1)
+        if (u->generic->type == HD_F16)
+            UPDATE(uint16_t, places[lane], old, combine(f, u->generic, old, data));
+        else if (size == 1)
             UPDATE(uint32_t, places[lane], old, combine(f, u->generic, old, data));
         else
             UPDATE(uint64_t, places[lane], old, combine(f, u->generic, old, data));

@@ -4,6 +4,8 @@
 /* For a kernel without a target. */
 enum { MAX_GROUP_SIZE = 1024, MAX_LOCAL_BYTES = 1 << 20, MAX_PARAM_BYTES = 1 << 20 };
 
+enum { MAX_LISTED = 32, LOCAL_ARGUMENT_ALIGN = 16 };
+
 static void check_sizes(const hd_func *f, const hd_launch *launch)
 {
     const hd_kernel *kernel = &f->kernel;
@@ -28,20 +30,36 @@ static void check_sizes(const hd_func *f, const hd_launch *launch)
         hd_fail_at(f, NULL, "the launch has more than 2^48 work-items");
 }
 
-static void check_argument(const hd_func *f, const hd_param *param, const hd_arg *arg, unsigned n)
+static bool argument_fits(const hd_param *param, const hd_arg *arg)
 {
-    bool fits = param->kind == HD_PARAM_VALUE    ? arg->kind == HD_ARG_BYTES
-                : param->kind == HD_PARAM_BUFFER ? arg->kind == HD_ARG_BUFFER
-                                                 : arg->kind == HD_ARG_LOCAL;
-    /* A binary may not say which of its words are pointers. */
     bool is_pointer = arg->kind == HD_ARG_BUFFER || arg->kind == HD_ARG_NULL;
-    if (param->kind == HD_PARAM_VALUE ? is_pointer && param->size == 8 : arg->kind == HD_ARG_NULL)
-        return;
-    if (param->kind == HD_PARAM_VALUE && (!fits || arg->size != param->size))
-        hd_fail_at(f, NULL, "argument %u must be a value of %u bytes", n, param->size);
-    if (!fits)
-        hd_fail_at(f, NULL, "argument %u must be %s", n,
-                   param->kind == HD_PARAM_BUFFER ? "a buffer" : "local:BYTES");
+    if (param->kind == HD_PARAM_BUFFER)
+        return is_pointer;
+    if (param->kind == HD_PARAM_LOCAL)
+        return arg->kind == HD_ARG_LOCAL || arg->kind == HD_ARG_NULL;
+
+    /* A binary may not say which of its words are pointers. */
+    return is_pointer ? param->size == 8 : arg->kind == HD_ARG_BYTES && arg->size == param->size;
+}
+
+static const char *describe_param(hd_arena *arena, const hd_param *param)
+{
+    const char *kind = param->kind == HD_PARAM_BUFFER ? "a buffer" : "local:BYTES";
+    if (param->kind == HD_PARAM_VALUE)
+        kind = hd_format(arena, "a value of %u bytes", param->size);
+    return param->name ? hd_format(arena, "%s (%s)", kind, param->name) : kind;
+}
+
+/* The first few that need an argument, a line each. */
+static const char *list_params(const hd_func *f)
+{
+    hd_arena *arena = &f->module->arena;
+    const char *lines = "";
+    unsigned n = 0;
+    hd_foreach(f->kernel.params, param)
+        if (param->kind != HD_PARAM_HIDDEN && n < MAX_LISTED)
+            lines = hd_format(arena, "%s\n  %u: %s", lines, n++, describe_param(arena, param));
+    return lines;
 }
 
 static void check_arguments(const hd_func *f, const hd_launch *launch)
@@ -52,12 +70,16 @@ static void check_arguments(const hd_func *f, const hd_launch *launch)
     hd_foreach(f->kernel.params, param) {
         if ((uint64_t)param->offset + param->size > f->kernel.param_bytes)
             hd_fail_at(f, NULL, "a parameter lies outside the parameters' bytes");
-        if (param->kind != HD_PARAM_HIDDEN && count++ < launch->num_args)
-            check_argument(f, param, &launch->args[count - 1], count - 1);
+        if (param->kind == HD_PARAM_HIDDEN)
+            continue;
+        if (count < launch->num_args && !argument_fits(param, &launch->args[count]))
+            hd_fail_at(f, NULL, "argument %u must be %s", count,
+                       describe_param(&f->module->arena, param));
+        count++;
     }
     if (count != launch->num_args)
-        hd_fail_at(f, NULL, "it takes %u argument%s, not %u", count, count == 1 ? "" : "s",
-                   launch->num_args);
+        hd_fail_at(f, NULL, "it takes %u argument%s, not %u%s", count, count == 1 ? "" : "s",
+                   launch->num_args, list_params(f));
 }
 
 void hd_check_launch(const hd_func *f, const hd_launch *launch)
@@ -106,7 +128,7 @@ uint32_t hd_pack_params(const hd_func *f, const hd_launch *launch, const hd_addr
         } else if (arg->kind == HD_ARG_BUFFER) {
             value = addresses->buffers[n - 1];
         } else if (arg->kind == HD_ARG_LOCAL) {
-            value = hd_align_up(local_bytes, HD_MAX(param->pointee_align, 16U));
+            value = hd_align_up(local_bytes, HD_MAX(param->pointee_align, LOCAL_ARGUMENT_ALIGN));
             local_bytes = value + HD_MIN(arg->size, UINT32_MAX);
         }
         if (arg && arg->kind == HD_ARG_BYTES && arg->size)

@@ -84,10 +84,23 @@ static void add_edge(layout *p, const hd_instr *I, const hd_block *to)
     add_jump(p, I, label_of(p, to));
 }
 
-static void add_terminator(layout *p, const hd_instr *I)
+/* The lanes that take the branch come to their copies after those of the others. */
+static void add_branch(layout *p, const hd_instr *I, const hd_block *taken, const hd_block *other)
 {
     hd_machine *machine = p->t.machine;
     hd_lifter *l = &p->t.lifter;
+    bool has_phis = taken->first && taken->first->op == HD_OP_PHI;
+    uint32_t *copies = hd_new(&machine->sim.arena, uint32_t, 1);
+    hd_lift_go(l, hd_lift_test(l, I->src[0]), has_phis ? copies : label_of(p, taken));
+    end_instr(p);
+    add_edge(p, I, other);
+    *copies = machine->uops.count;
+    if (has_phis)
+        add_edge(p, I, taken);
+}
+
+static void add_terminator(layout *p, const hd_instr *I)
+{
     const hd_blocks *succs = hd_succs(I->block, HD_WAVE_GRAPH);
     count_instr(p, I);
     if (p->f->has_wave_graph)
@@ -96,20 +109,12 @@ static void add_terminator(layout *p, const hd_instr *I)
 
     hd_begin_instr(&p->t, I);
     if (I->op == HD_OP_RET) {
-        hd_lift_exit(l, hd_bool(true));
+        hd_lift_exit(&p->t.lifter, hd_bool(true));
         end_instr(p);
     } else if (I->op == HD_OP_JUMP || succs->count == 1) {
         add_edge(p, I, succs->at[0]);
     } else {
-        const hd_block *taken = succs->at[0];
-        bool has_phis = taken->first && taken->first->op == HD_OP_PHI;
-        uint32_t *copies = hd_new(&machine->sim.arena, uint32_t, 1);
-        hd_lift_go(l, hd_lift_test(l, I->src[0]), has_phis ? copies : label_of(p, taken));
-        end_instr(p);
-        add_edge(p, I, succs->at[1]);
-        *copies = machine->uops.count;
-        if (has_phis)
-            add_edge(p, I, taken);
+        add_branch(p, I, succs->at[0], succs->at[1]);
     }
 }
 
@@ -117,7 +122,7 @@ static void add_block(layout *p, const hd_block *B)
 {
     uint32_t here = p->t.machine->uops.count;
     p->run_is_open = false;
-    if (p->placed[B->index]) {
+    if (p->placed[B->index]) { /* a head again, after its loop */
         p->loop_ends[B->index] = here;
         open_run(p, B->first);
         add_jump(p, B->first, &p->t.labels[B->index]);
@@ -168,8 +173,8 @@ static void add_prologue(layout *p)
 
 static int by_address(const void *x, const void *y)
 {
-    uint64_t a = hd_address_of(((const hd_entry *)x)->I),
-             b = hd_address_of(((const hd_entry *)y)->I);
+    uint64_t a = hd_address_of(((const hd_entry *)x)->I);
+    uint64_t b = hd_address_of(((const hd_entry *)y)->I);
     return (a > b) - (a < b);
 }
 

@@ -27,19 +27,20 @@ typedef struct hd_races {
     history *bytes;
 } hd_races;
 
-void hd_order_all(hd_worker *worker, const hd_machine *machine)
+static hd_races *new_races(hd_arena *arena, const hd_machine *machine)
 {
-    hd_arena *arena = &worker->arena;
-    if (!worker->races) {
-        uint32_t count = machine->group_lanes / machine->lanes + 1;
-        worker->races = hd_new(arena, hd_races, 1);
-        *worker->races = (hd_races){0,
-                                    0,
-                                    count,
-                                    hd_new(arena, uint64_t, count),
-                                    hd_new(arena, uint64_t, count *count),
-                                    hd_new(arena, history, machine->sim.local_bytes)};
-    }
+    hd_races *races = hd_new(arena, hd_races, 1);
+    size_t count = races->num_waves = machine->group_waves;
+    races->released = hd_new(arena, uint64_t, count);
+    races->acquired = hd_alloc(arena, count * count * sizeof *races->acquired);
+    races->bytes = hd_new(arena, history, machine->sim.local_bytes);
+    return races;
+}
+
+void hd_order_all(hd_worker *worker)
+{
+    if (!worker->races)
+        worker->races = new_races(&worker->arena, worker->machine);
     worker->races->last_barrier = worker->races->now;
 }
 

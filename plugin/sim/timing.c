@@ -92,7 +92,10 @@ void hd_lift_issue(hd_lifter *l, const hd_issue *issue)
         add_accesses(l, timing, (hd_access){I, dsts[d], d, .writes = true}, issue->writes_late);
 
     hd_run *run = &hd_last(machine->runs);
-    *(run->first_issue ? &run->last_issue->next : &run->first_issue) = timing;
+    if (run->first_issue)
+        run->last_issue->next = timing;
+    else
+        run->first_issue = timing;
     run->last_issue = timing;
 }
 
@@ -148,6 +151,7 @@ static void check_distance(hd_wave_state *w, const event *earlier, const timed_a
                          access->writes ? "write" : "read", rule, elapsed[0]));
 }
 
+/* A result has arrived once all its counters say so, and a source is free once any does. */
 static void wait_for(hd_timer *timer, unsigned counters, const uint8_t *leaves)
 {
     uint32_t kept = 0;
@@ -189,34 +193,44 @@ static void pass_time(hd_timer *timer, const uint16_t *ticks, uint32_t horizon)
     timer->events.count = kept;
 }
 
-static void issue(hd_wave_state *w, const hd_timing *timing, bool per_lane)
+static void check_accesses(hd_wave_state *w, const hd_timing *timing)
 {
-    const hd_machine *machine = w->machine;
-    const hd_sim_model *model = machine->model;
-    const hd_issue *issue = &timing->issue;
-    hd_timer *timer = w->worker->timer;
-    if (issue->waits)
-        wait_for(timer, issue->waits, issue->leaves);
-
     hd_foreach(timing->accesses, now) {
-        hd_foreach(timer->events, e) {
+        hd_foreach(w->worker->timer->events, e) {
             if (e->reg != now->reg || !(e->by->access.writes || now->access.writes))
                 continue;
             if (e->pending)
-                check_pending(w, e, now, issue->overtakes);
+                check_pending(w, e, now, timing->issue.overtakes);
             else
                 check_distance(w, e, now);
         }
     }
+}
 
+/* Counting on past what any wait leaves would only make equal histories look different. */
+static void join_counters(hd_timer *timer, unsigned counters, const uint8_t *most_left)
+{
     hd_foreach(timer->events, e)
-        foreach_counter(e->pending & issue->counts, c)
-            e->later[c] += e->later[c] < machine->most_left[c];
+        foreach_counter(e->pending &counters, c)
+            if (e->later[c] < most_left[c])
+                e->later[c]++;
+}
+
+static void issue(hd_wave_state *w, const hd_timing *timing, bool per_lane)
+{
+    const hd_sim_model *model = w->machine->model;
+    const hd_issue *issue = &timing->issue;
+    hd_timer *timer = w->worker->timer;
+    if (issue->waits)
+        wait_for(timer, issue->waits, issue->leaves);
+    check_accesses(w, timing);
+    join_counters(timer, issue->counts, w->machine->most_left);
     hd_foreach(timing->accesses, now) {
-        if (now->per_lane == per_lane && now->late_on)
+        if (now->per_lane != per_lane)
+            continue;
+        if (now->late_on)
             add_event(w->worker, now, now->late_on);
-        if (now->per_lane == per_lane && model->horizon &&
-            (now->access.writes || model->times_overwrites))
+        if (model->horizon && (now->access.writes || model->times_overwrites))
             add_event(w->worker, now, 0);
     }
     if (issue->waits_after)
@@ -232,8 +246,9 @@ static int by_access(const void *x, const void *y)
 }
 
 /* The one copy of the history in the making. */
-static const hd_history *keep_history(hd_worker *worker)
+static const hd_history *keep_history(hd_wave_state *w)
 {
+    hd_worker *worker = w->worker;
     hd_timer *timer = worker->timer;
     hd_arena *arena = &worker->timer_arena;
     size_t bytes = timer->events.count * sizeof(event);
@@ -244,9 +259,12 @@ static const hd_history *keep_history(hd_worker *worker)
     history->count = timer->events.count;
     memcpy(history->events, timer->events.at, bytes);
 
-    /* Counting the work as steps bounds the memory that one work-group can take. */
+    /* Waves point at histories, so none can be dropped before the work-group ends. */
     timer->bytes += bytes;
-    worker->steps += bytes / 8;
+    worker->history_words += bytes / sizeof(uint64_t);
+    if (worker->history_words > worker->max_history_words)
+        hd_wave_fault(&w->wave, "the work-group has not ended, and following its hazards takes "
+                                "more memory than the step limit allows");
     uint32_t *number = hd_name_slot(arena, &timer->numbers, (const char *)history->events, bytes);
     if (!*number) {
         hd_push(arena, timer->histories, history);
@@ -263,7 +281,7 @@ static const hd_history *follow_run(hd_wave_state *w, const hd_history *from, bo
     memcpy(timer->events.at, from->events, from->count * sizeof(event));
     for (const hd_timing *timing = w->run->first_issue; timing; timing = timing->next)
         issue(w, timing, per_lane);
-    return keep_history(w->worker);
+    return keep_history(w);
 }
 
 static inline const hd_history *history_after(hd_wave_state *w, const hd_history *from,
@@ -279,6 +297,7 @@ static inline const hd_history *history_after(hd_wave_state *w, const hd_history
 
 void hd_prepare_timer(hd_worker *worker)
 {
+    worker->history_words = 0;
     if (worker->timer && worker->timer->bytes < MAX_KEPT_BYTES)
         return;
     hd_arena_release(&worker->timer_arena);
@@ -303,6 +322,7 @@ static void join_cohort(hd_wave_state *w, hd_cohort cohort)
         w->cohorts[i].lanes |= cohort.lanes;
 }
 
+/* The running lanes leave their cohorts, and join those of their new histories. */
 void hd_time_run(hd_wave_state *w, uint32_t run)
 {
     uint64_t running = w->masks[HD_RUNNING];

@@ -7,87 +7,6 @@
  * Copies only rename rows, and constants fold. writes.c finishes the instruction. */
 #include "machine.h"
 
-static uint32_t new_rows(hd_machine *machine, unsigned count, hd_row row)
-{
-    for (unsigned i = 0; i < count; i++)
-        hd_push(&machine->sim.arena, machine->rows, row);
-    return machine->rows.count - count;
-}
-
-hd_row *hd_row_info(const hd_translator *t, uint32_t row)
-{
-    return &t->machine->rows.at[row];
-}
-
-static uint32_t poison_of(hd_file file)
-{
-    return file == HD_FILE_PRED || file == HD_FILE_UPRED ? 1 : HD_POISON;
-}
-
-static hd_row row_of_file(const hd_machine *machine, hd_file file)
-{
-    return (hd_row){poison_of(file), .uniform = !(machine->sim.lane_files >> file & 1)};
-}
-
-uint32_t hd_register_row(hd_machine *machine, hd_file file, unsigned number)
-{
-    hd_indices *rows = &machine->register_rows[file];
-    hd_reserve(&machine->sim.arena, *rows, number + 1);
-    rows->count = HD_MAX(rows->count, number + 1);
-    if (!rows->at[number]) {
-        rows->at[number] = new_rows(machine, 1, row_of_file(machine, file));
-        hd_push(&machine->sim.arena, machine->poisoned_rows, rows->at[number]);
-    }
-    return rows->at[number];
-}
-
-static uint32_t constant_row(hd_translator *t, uint32_t word)
-{
-    hd_arena *arena = &t->machine->sim.arena;
-    uint32_t *row = hd_name_slot(arena, &t->constant_rows, hd_copy(arena, &word, 4), 4);
-    if (!*row)
-        *row = new_rows(t->machine, 1, (hd_row){word, .constant = true, .uniform = true});
-    return *row;
-}
-
-uint32_t hd_temporary_row(hd_translator *t, bool uniform)
-{
-    if (t->temporaries_used == t->temporaries.count)
-        hd_push(&t->machine->sim.arena, t->temporaries, new_rows(t->machine, 1, (hd_row){0}));
-    uint32_t row = t->temporaries.at[t->temporaries_used++];
-    hd_row_info(t, row)->uniform = uniform;
-    return row;
-}
-
-/* Words past an operand's size are zero. */
-uint32_t hd_operand_row(hd_translator *t, hd_ref r, unsigned word)
-{
-    if (word >= r.size || r.kind == HD_NONE)
-        return constant_row(t, 0);
-    switch (r.kind) {
-    case HD_IMM: return constant_row(t, word ? (uint32_t)((int32_t)r.value >> 31) : r.value);
-    case HD_REG: return hd_register_row(t->machine, r.file, r.value + word);
-    case HD_SSA:
-        if (r.value >= t->num_values)
-            return t->lifted_rows.at[r.value - t->num_values][word];
-        if (!t->value_rows[r.value])
-            t->value_rows[r.value] = new_rows(t->machine, r.size, row_of_file(t->machine, r.file));
-        return t->value_rows[r.value] + word;
-    case HD_UNDEF:
-        if (!t->undefined_rows[r.file]) {
-            t->undefined_rows[r.file] = new_rows(t->machine, 1, (hd_row){poison_of(r.file)});
-            hd_row_info(t, t->undefined_rows[r.file])->uniform = true;
-        }
-        return t->undefined_rows[r.file];
-    default: hd_fail_at(t->lifter.f, t->lifter.I, "the target's simulator cannot read a slot");
-    }
-}
-
-uint32_t *hd_new_row_list(hd_translator *t, unsigned count)
-{
-    return hd_new(&t->machine->sim.arena, uint32_t, count);
-}
-
 /* The list in which to put the rows of a result. */
 static uint32_t *define(hd_translator *t, hd_ref result)
 {
@@ -118,40 +37,40 @@ hd_uop *hd_add_compute(hd_translator *t, const hd_arithmetic *operation, unsigne
     u->kernel = operation->rows[t->has_wide_vectors];
     u->mask = HD_ALL_LANES;
     u->num_dsts = size;
-    u->num_srcs = 6;
-    u->dst = hd_new_row_list(t, 8);
+    u->num_srcs = HD_SOURCE_ROWS;
+    u->dst = hd_new_row_list(t, 2 + HD_SOURCE_ROWS);
     u->src = u->dst + 2;
     return u;
 }
 
-/* Sets `size` rows of `result` from the six of `sources`, which may be the same list. */
+/* Sets `size` rows of `result` from those of `sources`, which may be the same list. */
 static void compute(hd_translator *t, const hd_arithmetic *operation, const hd_instr *G,
                     const uint32_t *sources, uint32_t *result, unsigned size)
 {
     uint64_t x[3] = {0};
     bool constant = true;
-    for (unsigned i = 0; i < 6; i++) {
+    for (unsigned i = 0; i < HD_SOURCE_ROWS; i++) {
         constant &= hd_row_info(t, sources[i])->constant;
         x[i / 2] |= (uint64_t)hd_row_info(t, sources[i])->initial << (i % 2 * 32);
     }
     if (constant) {
         uint64_t bits = operation->one(x[0], x[1], x[2]);
         for (unsigned i = 0; i < size; i++)
-            result[i] = constant_row(t, bits >> (32 * i));
+            result[i] = hd_constant_row(t, bits >> (32 * i));
         return;
     }
 
-    bool uniform = are_uniform(t, sources, 6);
+    bool uniform = are_uniform(t, sources, HD_SOURCE_ROWS);
     hd_uop *u = hd_add_compute(t, operation, size);
     u->generic = G;
-    memcpy(u->src, sources, 6 * sizeof *sources);
+    memcpy(u->src, sources, HD_SOURCE_ROWS * sizeof *sources);
     for (unsigned i = 0; i < size; i++)
         result[i] = u->dst[i] = hd_temporary_row(t, uniform);
 }
 
 static uint32_t flushed(hd_translator *t, const hd_arithmetic *flush, uint32_t row)
 {
-    uint32_t zero = t->zero_row, rows[6] = {row, zero, zero, zero, zero, zero};
+    uint32_t zero = t->zero_row, rows[HD_SOURCE_ROWS] = {row, zero, zero, zero, zero, zero};
     if (flush)
         compute(t, flush, NULL, rows, rows, 1);
     return rows[0];
@@ -180,14 +99,14 @@ static void translate_arithmetic(hd_translator *t, const hd_instr *G)
         hd_fail_at(t->lifter.f, t->lifter.I, "the simulator has no %s of this type",
                    hd_generic_ops[G->op].name);
 
-    uint32_t zero = t->zero_row, sources[6] = {zero, zero, zero, zero, zero, zero};
+    uint32_t zero = t->zero_row, sources[HD_SOURCE_ROWS] = {zero, zero, zero, zero, zero, zero};
     hd_foreach_src(G, s) {
         sources[2 * s] = flushed(t, recipe.sources[s], hd_operand_row(t, G->src[s], 0));
         if (G->src[s].size > 1)
             sources[2 * s + 1] = hd_operand_row(t, G->src[s], 1);
     }
     if (G->op == HD_OP_CMP)
-        sources[4] = constant_row(t, G->cond);
+        sources[4] = hd_constant_row(t, G->cond);
 
     uint32_t *result = define(t, G->dst[0]);
     const uint32_t *same = identical_source(t, G, sources);
@@ -213,6 +132,7 @@ static uint32_t *list_sources(hd_translator *t, const hd_instr *G, unsigned *cou
     return rows;
 }
 
+/* `mov`, `collect` and `split` cost nothing. */
 static void translate_renaming(hd_translator *t, const hd_instr *G)
 {
     unsigned count;
@@ -229,14 +149,11 @@ static void translate_sysval(hd_translator *t, const hd_instr *G)
     uint32_t *result = define(t, G->dst[0]);
     if (G->sysval >= HD_NUM_WAVE_SYSVALS) {
         uint64_t value = hd_sim_value(&machine->sim, G->sysval);
-        result[0] = constant_row(t, value);
-        result[1] = constant_row(t, value >> 32);
+        result[0] = hd_constant_row(t, value);
+        result[1] = hd_constant_row(t, value >> 32);
         return;
     }
-    if (!machine->sysval_rows[G->sysval])
-        machine->sysval_rows[G->sysval] =
-            new_rows(machine, 1, (hd_row){.uniform = G->sysval > HD_LANE_ID});
-    result[0] = machine->sysval_rows[G->sysval];
+    result[0] = hd_sysval_row(machine, G->sysval);
 }
 
 static hd_uop *add_with_sources(hd_translator *t, hd_uop_kind kind, const hd_instr *G)
@@ -262,13 +179,14 @@ static void add_results(hd_translator *t, hd_uop *u, bool uniform)
         result[i] = u->dst[i] = hd_temporary_row(t, uniform);
 }
 
+/* Parameters are known before the launch, so a load at a constant address is a constant. */
 static bool fold_param_load(hd_translator *t, const hd_instr *G)
 {
     const hd_sim *sim = &t->machine->sim;
     if (G->space != HD_PARAM || sim->params_change || G->bytes % 4)
         return false;
-    uint32_t row = hd_operand_row(t, G->src[0], 0),
-             address = hd_row_info(t, row)->initial + G->offset;
+    uint32_t row = hd_operand_row(t, G->src[0], 0);
+    uint32_t address = hd_row_info(t, row)->initial + G->offset;
     if (!hd_row_info(t, row)->constant || address % HD_MAX(G->align, 1U) ||
         (uint64_t)address + G->bytes > sim->param_bytes)
         return false;
@@ -276,7 +194,7 @@ static bool fold_param_load(hd_translator *t, const hd_instr *G)
     uint32_t *result = define(t, G->dst[0]);
     memcpy(result, sim->params + address, G->bytes);
     for (unsigned i = 0; i < G->bytes / 4U; i++)
-        result[i] = constant_row(t, result[i]);
+        result[i] = hd_constant_row(t, result[i]);
     return true;
 }
 
@@ -320,6 +238,7 @@ static uint32_t first_lane_of(hd_translator *t, uint32_t row)
     return u->dst[0] = hd_temporary_row(t, true);
 }
 
+/* A row that lanes share is written whole, with what the first active lane has. */
 static void add_write(hd_translator *t, hd_ref operand, hd_ref value)
 {
     for (unsigned i = 0; i < operand.size; i++) {
@@ -419,9 +338,7 @@ void hd_start_translating(hd_translator *t, hd_machine *machine)
     hd_func *scratch = &machine->scratch;
     *t = (hd_translator){.machine = machine, .num_values = f->defs.count};
     t->has_wide_vectors = hd_has_wide_vectors();
-    t->value_rows = hd_new_row_list(t, t->num_values);
-    new_rows(machine, HD_NUM_MASKS, (hd_row){UINT32_MAX});
-    t->zero_row = constant_row(t, 0);
+    hd_start_rows(t);
 
     /* The kernel's values keep their numbers here, but show no definitions. */
     scratch->module = f->module;

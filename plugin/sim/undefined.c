@@ -11,7 +11,7 @@ typedef struct hd_shadow {
     uint8_t *private_memory;
 } hd_shadow;
 
-enum { NUM_TRIALS = 3 };
+enum { AS_IT_IS, CLEARED, SET, NUM_TRIALS };
 
 static uint32_t *shadow_of(const hd_wave_state *w, uint32_t row)
 {
@@ -66,7 +66,7 @@ static void require_defined(hd_wave_state *w, uint64_t undefined, const char *us
 static uint32_t try_word(const hd_wave_state *w, uint32_t row, unsigned lane, unsigned trial)
 {
     uint32_t word = hd_row_of(w, row)[lane], undefined = shadow_of(w, row)[lane];
-    return trial == 0 ? word : trial == 1 ? word & ~undefined : word | undefined;
+    return trial == AS_IT_IS ? word : trial == CLEARED ? word & ~undefined : word | undefined;
 }
 
 /* Three trials would seldom find the one value that makes an equality hold. */
@@ -83,34 +83,54 @@ static bool may_be_equal(const hd_wave_state *w, const hd_uop *u, unsigned lane)
     return undefined && !different;
 }
 
+/* A little wave for the trials has these rows: the sources, a mask, and each trial's two results.
+ */
+enum { TRIAL_MASK = HD_SOURCE_ROWS, TRIAL_RESULTS, TRIAL_ROWS = TRIAL_RESULTS + 2 * NUM_TRIALS };
+
+static void run_trials(const hd_wave_state *w, const hd_uop *u, uint32_t *rows)
+{
+    static const uint32_t sources[HD_SOURCE_ROWS] = {0, 1, 2, 3, 4, 5};
+    size_t lanes = w->wave.size;
+    memset(rows + TRIAL_MASK * lanes, UINT8_MAX, lanes * sizeof *rows);
+    for (unsigned trial = 0; trial < NUM_TRIALS; trial++) {
+        for (unsigned s = 0; s < HD_SOURCE_ROWS; s++)
+            for (unsigned lane = 0; lane < lanes; lane++)
+                rows[s * lanes + lane] = try_word(w, u->src[s], lane, trial);
+        uint32_t results[] = {TRIAL_RESULTS + 2 * trial, TRIAL_RESULTS + 2 * trial + 1};
+        u->kernel(rows, lanes, results, sources, TRIAL_MASK);
+    }
+}
+
+/* Of word d of a lane's result, once the trials have run. */
+static uint32_t undefined_bits(const hd_wave_state *w, const hd_uop *u, const uint32_t *rows,
+                               unsigned d, unsigned lane)
+{
+    size_t lanes = w->wave.size;
+    const uint32_t *result = rows + (TRIAL_RESULTS + d) * lanes + lane;
+    uint32_t bits = 0;
+    for (size_t trial = 1; trial < NUM_TRIALS; trial++)
+        bits |= result[0] ^ result[2 * trial * lanes];
+
+    unsigned op = u->generic ? u->generic->op : HD_OP_MOV;
+    if (op == HD_OP_CMP)
+        bits |= may_be_equal(w, u, lane);
+    if (op == HD_OP_SELECT && shadow_of(w, u->src[0])[lane])
+        bits |= shadow_of(w, u->src[2 + d])[lane] | shadow_of(w, u->src[4 + d])[lane];
+    return bits;
+}
+
 static void follow_compute(const hd_wave_state *w, const hd_uop *u)
 {
-    /* The rows of a little wave of its own: the sources, a mask, and the results of each trial. */
-    enum { MASK = 6, RESULTS, NUM_ROWS = RESULTS + 2 * NUM_TRIALS };
-    static const uint32_t sources[] = {0, 1, 2, 3, 4, 5};
-    _Alignas(hd_vector) uint32_t rows[NUM_ROWS * HD_MAX_LANES] = {0};
-    size_t n = w->wave.size;
-    bool tries = undefined_lanes(w, u->src, u->num_srcs);
-    memset(rows + MASK * n, UINT8_MAX, n * sizeof *rows);
-    for (unsigned trial = 0; tries && trial < NUM_TRIALS; trial++) {
-        for (unsigned i = 0; i < MASK * n; i++)
-            rows[i] = try_word(w, u->src[i / n], i % n, trial);
-        uint32_t results[] = {RESULTS + 2 * trial, RESULTS + 2 * trial + 1};
-        u->kernel(rows, n, results, sources, MASK);
-    }
+    _Alignas(sizeof(hd_vector)) uint32_t rows[TRIAL_ROWS * HD_MAX_LANES];
+    bool reads_undefined = undefined_lanes(w, u->src, u->num_srcs);
+    if (reads_undefined)
+        run_trials(w, u, memset(rows, 0, sizeof rows));
 
-    bool compares = tries && u->generic && u->generic->op == HD_OP_CMP;
-    bool selects = tries && u->generic && u->generic->op == HD_OP_SELECT;
-    for (unsigned lane = 0; lane < n; lane++) {
-        bool chosen_blindly = selects && shadow_of(w, u->src[0])[lane];
-        uint32_t bits[2];
-        for (unsigned d = 0; d < u->num_dsts; d++) {
-            const uint32_t *result = rows + (RESULTS + d) * n + lane;
-            bits[d] = (result[0] ^ result[2 * n]) | (result[0] ^ result[4 * n]);
-            bits[d] |= compares && may_be_equal(w, u, lane);
-            if (chosen_blindly)
-                bits[d] |= shadow_of(w, u->src[2 + d])[lane] | shadow_of(w, u->src[4 + d])[lane];
-        }
+    for (unsigned lane = 0; lane < w->wave.size; lane++) {
+        /* A result may be a source too, so both words are judged before either is set. */
+        uint32_t bits[2] = {0};
+        for (unsigned d = 0; reads_undefined && d < u->num_dsts; d++)
+            bits[d] = undefined_bits(w, u, rows, d, lane);
         for (unsigned d = 0; d < u->num_dsts; d++) {
             if (shadow_of(w, u->mask)[lane])
                 shadow_of(w, u->dst[d])[lane] = UINT32_MAX;
@@ -130,7 +150,7 @@ static void follow_function(const hd_wave_state *w, const hd_uop *u)
                 words[s] = try_word(w, u->src[s], lane, trial);
             results[trial] = u->function(u->I, words);
         }
-        uint64_t bits = (results[0] ^ results[1]) | (results[0] ^ results[2]);
+        uint64_t bits = (results[AS_IT_IS] ^ results[CLEARED]) | (results[AS_IT_IS] ^ results[SET]);
         for (unsigned d = 0; d < u->num_dsts; d++)
             shadow_of(w, u->dst[d])[lane] = bits >> (32 * d);
     }
@@ -175,11 +195,12 @@ static void follow_load(const hd_wave_state *w, const hd_uop *u, unsigned lane, 
 
 static void follow_store(hd_wave_state *w, const hd_uop *u, unsigned lane, uint8_t *to)
 {
-    bool replaces = u->kind == HD_UOP_STORE || u->generic->atomic == HD_ATOMIC_XCHG;
+    const hd_instr *G = u->generic;
+    bool replaces = G->op == HD_OP_STORE || (G->op == HD_OP_ATOMIC && G->atomic == HD_ATOMIC_XCHG);
     for (unsigned i = 0; i < hd_access_bytes(u); i++) {
         uint8_t bits = shadow_of(w, u->src[2 + i / 4])[lane] >> (i % 4 * 8);
         if (to)
-            to[i] = bits | (replaces && u->generic->op != HD_OP_CMPXCHG ? 0 : to[i]);
+            to[i] = bits | (replaces ? 0 : to[i]);
         else
             require_defined(w, (uint64_t)(bits != 0) << lane, "stores");
     }

@@ -37,6 +37,8 @@ static void rename_row(uint32_t *rows, unsigned count, const hd_write *write)
         rows[i] = rows[i] == write->from ? write->to : rows[i];
 }
 
+/* Whether u can write the very lanes that the move would. Arithmetic takes any mask row, but has
+ * one for both results; a load writes its active lanes; the others fill a row that lanes share. */
 static bool can_write(const hd_translator *t, const hd_uop *u, const hd_write *write)
 {
     bool uniform = hd_row_info(t, write->from)->uniform;
@@ -58,8 +60,9 @@ static void write_in_place(hd_translator *t, hd_write *write)
                                other->from == write->from || other->mask == write->from))
             return;
 
-    hd_uop *first = t->machine->uops.at + t->first_uop, *last = &hd_last(t->machine->uops),
-           *u = last;
+    /* Look back for the maker; nothing after it may still read what the write replaces. */
+    hd_uop *first = t->machine->uops.at + t->first_uop, *last = &hd_last(t->machine->uops);
+    hd_uop *u = last;
     for (; u >= first && !lists(u->dst, u->num_dsts, write->from); u--)
         if ((u->kind != HD_UOP_COMPUTE && u->kind != HD_UOP_BALLOT) ||
             lists(u->src, u->num_srcs, write->to))
@@ -97,6 +100,7 @@ static void add_flow(hd_translator *t, const hd_instr *G, uint32_t *sources)
     t->machine->has_indirect_jumps |= G->op == HD_OP_GO_TO;
 }
 
+/* A write of EXEC changes which lanes run. */
 static void follow_exec(hd_translator *t)
 {
     const hd_machine *machine = t->machine;

@@ -36,6 +36,7 @@ kernel void spin(global volatile int *cells)
 // RUN: not heddle run %t.bc -k count null -t g57 --shared 99999 2>&1 | FileCheck %s --check-prefix SHARED
 // RUN: not heddle run %t.bc null 2>&1 | FileCheck %s --check-prefix WHICH
 // FEW: in kernel count: it takes 1 argument, not 0
+// FEW-NEXT: 0: a buffer
 // KIND: argument 0 must be a buffer
 // LARGE: a work-group has 32768 work-items; the limit is
 // SHARED: needs 99999 bytes of local memory; the limit is 32768

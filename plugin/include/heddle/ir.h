@@ -218,6 +218,12 @@ static inline unsigned hd_type_size(hd_type type)
     return type == HD_I64 || type == HD_F64 ? 2 : 1;
 }
 
+/* In memory. */
+static inline unsigned hd_type_bytes(hd_type type)
+{
+    return type == HD_F16 ? 2 : 4 * hd_type_size(type);
+}
+
 /* A set of outcomes. HD_U adds "unordered" for floats, and means "unsigned" for integers, where
  * it never goes with HD_EQ or HD_NE. */
 typedef enum hd_cond {
