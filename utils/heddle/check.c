@@ -38,13 +38,18 @@ static void read_code(hd_module *m, check_call *c)
 {
     const hd_target *target = m->target;
     const hd_bytes bytes = read_file(m, c->call.input);
+    const bool is_binary = memchr(bytes.at, 0, bytes.count);
     c->m = m;
+    if (is_binary) {
+        c->call.edits_in_place = false; /* `fix` would put a listing in its place */
+        protect_inputs(m, &c->call);
+    }
     if (c->call.reader) {
         c->options.chip = c->call.chip;
         c->options.wave64 = c->call.wave64 ? HD_ON : c->options.wave64;
         c->call.reader->read(m, &c->options, bytes);
     } else if (!target->read_binary(m, bytes.at, bytes.count)) {
-        if (!target->parse || memchr(bytes.at, 0, bytes.count))
+        if (!target->parse || is_binary)
             hd_fail(m, 0, "this is not a binary for %s%s", target->name,
                     target->parse ? ", nor assembly" : ", whose assembly heddle cannot read");
         hd_flat_read_listing(m, (const char *)bytes.at, bytes.count);

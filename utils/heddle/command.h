@@ -65,6 +65,9 @@ void load_passes(invocation *call, const char *path);
  * returns the exit status. An output that would replace an input is refused first. */
 int with_module(invocation *call, void (*work)(hd_module *m, void *call));
 
+/* That refusal alone, for a subcommand that learns late that it cannot edit in place. */
+void protect_inputs(hd_module *m, const invocation *call);
+
 /* ---- files.c. These fail by hd_fail. ---- */
 
 /* Whether the path stands for standard input or output: "-" or null. */

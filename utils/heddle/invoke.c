@@ -16,7 +16,7 @@ static void protect_input(hd_module *m, const char *input, const struct stat *ou
         hd_fail(m, hd_new_loc(m, input, 0, 0), "the output would overwrite this file");
 }
 
-static void protect_inputs(hd_module *m, const invocation *call)
+void protect_inputs(hd_module *m, const invocation *call)
 {
     struct stat output;
     if (is_standard(call->output) || stat(call->output, &output) || !S_ISREG(output.st_mode))
