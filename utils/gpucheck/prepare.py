@@ -1,6 +1,5 @@
 """Compiles all that the GPU is to run, and says what should come back.  A case is as in the corpus's cases.jsonl."""
 
-import json
 import re
 import subprocess
 import tempfile
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.lib.judge import Judge
-from corpus.lib.tools import Json, run
+from corpus.lib.tools import Json, read_json_lines, run
 from hostcheck import generator
 from hostcheck.modules import DIALECTS, GROUPS, PARAMS, Cache, Module
 
@@ -44,7 +43,7 @@ class Preparer:
             return self.compile(Path(source.name), name, [*AS_WRITTEN, "--disable-pass", "insert-hazards"])
 
     def corpus(self, corpus: Path) -> Iterator[Json]:
-        cases = [json.loads(line) for line in (corpus / "cases.jsonl").read_text().splitlines()]
+        cases = read_json_lines(corpus / "cases.jsonl")
         for suite, dialect, words in (("corpus, safe schedule", "nvptx", SAFE), ("corpus", "nvptx", USUAL),
                                       ("corpus in the amdgcn dialect", "amdgcn", USUAL)):
             for case in cases:

@@ -1,1 +1,1 @@
-"""Kernels in C that run both in heddle and on the host."""
+"""Kernels, in C and in LLVM IR, that run both in heddle and on the host."""

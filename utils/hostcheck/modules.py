@@ -1,7 +1,6 @@
 """Compiles C kernels for the GPU dialects and runs them on the host, with the results kept in a cache."""
 
 import hashlib
-import os
 import re
 import subprocess
 import tempfile
@@ -10,8 +9,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from corpus.lib.tools import LLVM_BIN
+
 SUPPORT = Path(__file__).resolve().parents[2] / "test/sim/Inputs"
-CLANG = str(Path(os.environ.get("LLVM_BIN", "/usr/lib/llvm-22/bin")) / "clang")
+CLANG = str(LLVM_BIN / "clang")
 COMMON = ["-w", "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-fno-vectorize", f"-I{SUPPORT}"]
 DIALECTS = {"amdgcn": ["--target=amdgcn-amd-amdhsa", "-nogpulib"],
             "nvptx": ["--target=nvptx64-nvidia-cuda", "-march=sm_75", "--cuda-feature=+ptx70", "-nogpulib"]}
