@@ -2,11 +2,12 @@
  * description as text, and a footer that finds it. A listing has instructions and data in line. */
 #include "flat.h"
 
+#include "heddle/compile.h"
+
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
-enum { BYTES_A_LINE = 32 };
+enum { BYTES_A_LINE = 32, CONSTANTS_A_LINE = 8 };
 
 const flat_key hd_flat_kernel_keys[] = {
     {"param_bytes", offsetof(hd_kernel, param_bytes)},
@@ -32,11 +33,17 @@ const flat_key hd_flat_param_keys[] = {
     {0},
 };
 
+/* ---- The description ---- */
+
 /* One word, whatever bytes the name has. */
 static void write_name(FILE *out, const char *name)
 {
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        fprintf(out, *c < 128 && (isalnum(*c) || strchr("_.$", *c)) ? "%c" : "%%%02X", *c);
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+        if (*c < 128 && is_word_char((char)*c))
+            fputc(*c, out);
+        else
+            fprintf(out, "%%%02X", *c);
+    }
     if (!*name)
         fputs("%00", out);
 }
@@ -63,6 +70,17 @@ static void write_param(FILE *out, const hd_param *param)
     fputc('\n', out);
 }
 
+static void write_constants(FILE *out, const hd_indices *constants)
+{
+    for (uint32_t i = 0; i < constants->count; i++) {
+        if (i % CONSTANTS_A_LINE == 0)
+            fputs(FLAT_MARK "constants", out);
+        fprintf(out, " 0x%08x", constants->at[i]);
+        if ((i + 1) % CONSTANTS_A_LINE == 0 || i + 1 == constants->count)
+            fputc('\n', out);
+    }
+}
+
 static void write_kernel(FILE *out, const hd_func *f)
 {
     const hd_kernel *kernel = &f->kernel;
@@ -81,11 +99,7 @@ static void write_kernel(FILE *out, const hd_func *f)
     fputc('\n', out);
     hd_foreach(kernel->params, param)
         write_param(out, param);
-    for (uint32_t i = 0; i < kernel->constants.count; i++) {
-        bool ends_line = i % 8 == 7 || i + 1 == kernel->constants.count;
-        fprintf(out, "%s 0x%08x%s", i % 8 ? "" : FLAT_MARK "constants", kernel->constants.at[i],
-                ends_line ? "\n" : "");
-    }
+    write_constants(out, &kernel->constants);
 }
 
 /* Returns false for a segment that the module does not have. */
@@ -110,6 +124,8 @@ static void write_head(FILE *out, const hd_module *m)
 {
     fprintf(out, FLAT_MARK "flat %d %s\n", FLAT_VERSION, m->target->name);
 }
+
+/* ---- Listings ---- */
 
 static void write_bytes(FILE *out, const hd_bytes *bytes)
 {
@@ -147,49 +163,43 @@ void hd_flat_write_text(FILE *out, hd_module *m)
     hd_flat_write_listing(out, m, false);
 }
 
+/* ---- Binaries ---- */
+
 static void pad(hd_module *m, hd_bytes *file, uint32_t at_least)
 {
     hd_append(&m->arena, file, NULL,
               hd_align_up(file->count + at_least, HD_FLAT_ALIGN) - file->count);
 }
 
-hd_bytes hd_flat_write_binary(hd_module *m)
+/* Appends the code and the data to the file, and says in the description where each lies. */
+static void write_contents(FILE *out, hd_module *m, void *data)
 {
-    hd_bytes file = {0};
+    hd_bytes *file = data;
 
-    /* Encoding may fail, so it comes before the stream is open. */
-    struct extent {
-        uint32_t start, size;
-    } *code = hd_new(&m->arena, struct extent, m->funcs.count);
-    for (uint32_t i = 0; i < m->funcs.count; i++) {
-        code[i].start = file.count;
-        hd_encode_func(m->funcs.at[i], &file);
-        code[i].size = file.count - code[i].start;
-        pad(m, &file, HD_FLAT_PADDING);
-    }
-
-    char *text;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        hd_fail(m, 0, "out of memory");
     write_head(out, m);
-    for (uint32_t i = 0; i < m->funcs.count; i++) {
-        write_kernel(out, m->funcs.at[i]);
-        fprintf(out, FLAT_MARK "at %u %u\n", code[i].start, code[i].size);
+    hd_foreach(m->funcs, f) {
+        uint32_t start = file->count;
+        hd_encode_func(*f, file);
+        write_kernel(out, *f);
+        fprintf(out, FLAT_MARK "at %u %u\n", start, file->count - start);
+        pad(m, file, HD_FLAT_PADDING);
     }
     for (hd_segment_id id = 0; id < HD_NUM_SEGMENTS; id++) {
         const hd_bytes *bytes = &m->segments[id].bytes;
         if (!write_segment(out, m, id))
             continue;
-        uint32_t start = hd_append(&m->arena, &file, bytes->at, bytes->count);
+        uint32_t start = hd_append(&m->arena, file, bytes->at, bytes->count);
         fprintf(out, FLAT_MARK "at %u %u\n", start, bytes->count);
-        pad(m, &file, 0);
+        pad(m, file, 0);
     }
-    fclose(out);
+}
 
-    flat_footer footer = {.description_at = hd_append(&m->arena, &file, text, length)};
-    free(text);
+hd_bytes hd_flat_write_binary(hd_module *m)
+{
+    hd_bytes file = {0};
+    hd_bytes description = hd_capture(m, write_contents, &file);
+
+    flat_footer footer = {hd_append(&m->arena, &file, description.at, description.count)};
     memcpy(footer.magic, FLAT_MAGIC, sizeof footer.magic);
     hd_append(&m->arena, &file, &footer, sizeof footer);
     return file;

@@ -13,12 +13,13 @@ typedef struct reader {
     hd_module *m;
     const uint8_t *image; /* of a binary: what comes before the description */
     size_t image_size;
-    bool code_only, described;
+    bool code_only; /* directives count as comments */
+    bool described; /* the first directive has been read */
     uint32_t line;
     char *rest;          /* of the line */
     hd_func *f;          /* the kernel being read, */
     hd_segment *segment; /* or the segment */
-    uint32_t position;
+    uint32_t position;   /* of the kernel's next instruction */
 } reader;
 
 static hd_loc here(const reader *r)
@@ -30,9 +31,18 @@ static hd_loc here(const reader *r)
 
 /* ---- Words ---- */
 
+/* In the style of any of the assemblers. */
+static bool starts_comment(const char *text, size_t size)
+{
+    return *text == '#' || *text == ';' || (size >= 2 && text[0] == '/' && text[1] == '/');
+}
+
+/* Null at the end of the line, or at a comment. */
 static char *next_word(reader *r)
 {
-    return strtok_r(r->rest, BLANKS, &r->rest);
+    r->rest += strspn(r->rest, BLANKS);
+    return starts_comment(r->rest, strnlen(r->rest, 2)) ? NULL
+                                                        : strtok_r(r->rest, BLANKS, &r->rest);
 }
 
 static char *need_word(reader *r)
@@ -150,6 +160,15 @@ static void read_kernel(reader *r)
         fail(r, "the kernel asks for more memory than %s has", target->name);
 }
 
+/* One of the field's names, or a number. */
+static uint64_t to_field_value(const reader *r, const hd_field *field, const char *word)
+{
+    for (uint64_t n = 0; field->values && n <= hd_low_mask(field->width); n++)
+        if (field->values[n] && !strcmp(field->values[n], word))
+            return n;
+    return to_number(r, word);
+}
+
 static void read_abi(reader *r)
 {
     for (char *word; (word = next_word(r));) {
@@ -158,12 +177,8 @@ static void read_abi(reader *r)
         if (!field)
             fail(r, "unknown key '%.40s'", word);
 
-        uint64_t n = 0, max = hd_low_mask(field->width);
-        while (field->values && n <= max && !(field->values[n] && !strcmp(field->values[n], value)))
-            n++;
-        if (!field->values || n > max)
-            n = to_number(r, value);
-        if (n > max)
+        uint64_t n = to_field_value(r, field, value);
+        if (n > hd_low_mask(field->width))
             fail(r, "%s cannot be %s", field->name, value);
         r->f->kernel.abi |= n << field->shift;
     }
@@ -239,13 +254,13 @@ static void read_extent(reader *r)
 
 static void read_directive(reader *r)
 {
-    enum { ANYWHERE, IN_KERNEL, IN_SEGMENT };
+    enum { ANYWHERE, FIRST, IN_KERNEL, IN_SEGMENT };
     static const struct {
         const char *name;
         void (*read)(reader *r);
         int place;
     } directives[] = {
-        {"flat", read_head},
+        {"flat", read_head, FIRST},
         {"kernel", read_kernel},
         {"abi", read_abi, IN_KERNEL},
         {"param", read_param, IN_KERNEL},
@@ -262,7 +277,7 @@ static void read_directive(reader *r)
         if (strcmp(word, directives[i].name) != 0)
             continue;
         int place = directives[i].place;
-        if (r->described == (i == 0) || (place == IN_KERNEL && !r->f) ||
+        if ((place == FIRST) == r->described || (place == IN_KERNEL && !r->f) ||
             (place == IN_SEGMENT && !r->segment))
             fail(r, "'%s' is out of place", word);
         directives[i].read(r);
@@ -320,7 +335,7 @@ static void read_lines(reader *r, const char *text, size_t size)
         if (!r->code_only && !strncmp(r->rest, FLAT_MARK, strlen(FLAT_MARK))) {
             r->rest += strlen(FLAT_MARK);
             read_directive(r);
-        } else if (*r->rest && *r->rest != '#') {
+        } else if (*r->rest && !starts_comment(r->rest, strlen(r->rest))) {
             read_instruction(r);
         }
     }
@@ -367,10 +382,14 @@ static bool is_listing(const char *text, size_t size)
     static const char head[] = FLAT_MARK "flat";
     const char *end = text + size;
 
-    for (text += byte_order_mark(text, size); text && text < end; text++) {
+    for (text += byte_order_mark(text, size); text < end; text++) {
         if ((size_t)(end - text) >= strlen(head) && !memcmp(text, head, strlen(head)))
             return true;
-        if (*text == '#' ? !(text = memchr(text, '\n', end - text)) : !isspace((uint8_t)*text))
+        if (starts_comment(text, end - text))
+            text = memchr(text, '\n', end - text);
+        else if (!isspace((uint8_t)*text))
+            break;
+        if (!text)
             break;
     }
     return false;

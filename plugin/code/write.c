@@ -20,6 +20,8 @@ hd_bytes hd_capture(hd_module *m, hd_printer *print, void *data)
     char *text = NULL;
     size_t length = 0;
     capture c = {open_memstream(&text, &length), print, data};
+    if (!c.out)
+        hd_fail(m, 0, "out of memory");
     bool printed = hd_try(m, print_captured, &c);
     fclose(c.out);
     hd_bytes bytes = {hd_copy(&m->arena, text, length), length, length + 1};

@@ -181,11 +181,26 @@ static void parks(hd_wave *w, const hd_instr *from, const hd_instr *at)
 
 /* ---- The launch ---- */
 
+/* The hardware gives a wave only the registers that the description asks for, in fours. */
+static void check_registers(const hd_func *f, const hd_instr *I)
+{
+    uint64_t granted = hd_align_up(f->kernel.registers[HD_FILE_LANE], 4);
+    for (unsigned i = 0; i < I->num_dsts + I->num_srcs && granted; i++) {
+        hd_ref r = *hd_ir3_operand(I, i);
+        if (r.kind == HD_REG && r.file == HD_FILE_LANE && !(r.swizzle & IR3_RELATIVE) &&
+            r.value + r.size > granted)
+            hd_fail_at(f, I, "the kernel uses more than the %u registers that it asks for",
+                       f->kernel.registers[HD_FILE_LANE]);
+    }
+}
+
 static void prepare(hd_sim *sim)
 {
     const hd_func *f = sim->f;
     launch_state *state = sim->state = hd_new(&sim->arena, launch_state, 1);
     hd_foreach_instr(f, I) {
+        if (f->stage == HD_FINAL)
+            check_registers(f, I);
         state->predicates |= hd_ir3_predicates(I);
         state->synchronises |= hd_ir3_synchronises(I);
         sim->params_change |= I->op == IR3_STC || I->op == IR3_STSC;

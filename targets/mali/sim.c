@@ -1,5 +1,5 @@
-/* Valhall for the simulator: the launch, messages, control flow, and the checks of timing and
- * marks. Lanes have their own program counters and the lowest runs, which stands in for the
+/* Valhall for the simulator: the launch, messages, control flow, and the checks of marks.
+ * Lanes have their own program counters and the lowest runs, which stands in for the
  * hardware's unknown order. */
 #include "sim.h"
 
@@ -262,12 +262,6 @@ static bool lift_work(hd_lifter *l)
     return true;
 }
 
-static bool is_dropped(const hd_lifter *l, unsigned s)
-{
-    hd_ref r = l->I->src[s];
-    return l->f->stage == HD_FINAL && r.kind == HD_REG && r.last && !mali_is_staging(l->I, s);
-}
-
 static bool lift(hd_lifter *l)
 {
     const hd_instr *I = l->I;
@@ -280,7 +274,7 @@ static bool lift(hd_lifter *l)
         if (I->src[s].kind == HD_SLOT && !is_known_slot(I->src[s]))
             return false;
         uint64_t dropped =
-            is_dropped(l, s) ? mali_registers_of(I->src[s]) & ~mali_overwritten_by(I) : 0;
+            mali_is_dropped(l, s) ? mali_registers_of(I->src[s]) & ~mali_overwritten_by(I) : 0;
         for (; dropped; dropped &= dropped - 1)
             hd_lift_write(l, hd_reg(HD_FILE_LANE, __builtin_ctzll(dropped), 1),
                           hd_undef(HD_FILE_LANE, 1));
@@ -290,54 +284,6 @@ static bool lift(hd_lifter *l)
     if (I->control == MALI_END)
         hd_lift_exit(l, hd_bool(true));
     return true;
-}
-
-/* ---- Timing and marks ---- */
-
-/* To the timing, memory is one more register, and so is each register's part in a message. They
- * borrow a per-lane file that Valhall lacks. */
-static const hd_ref memory = {.kind = HD_REG, .file = HD_FILE_PRED, .size = 1};
-
-static hd_ref as_staged(hd_ref r)
-{
-    return hd_reg(memory.file, 1 + r.value, r.size);
-}
-
-static void time_marks(hd_lifter *l)
-{
-    hd_ref marks[4];
-    unsigned count = 0;
-
-    hd_foreach_src(l->I, s) {
-        if (is_dropped(l, s))
-            marks[count++] = as_staged(mali_part_read(l->I, s));
-    }
-    if (count)
-        hd_lift_issue(l, &(hd_issue){.srcs = marks, .dsts = marks, .num_dsts = count});
-}
-
-static void time_instr(hd_lifter *l)
-{
-    const hd_instr *I = l->I;
-    hd_ref srcs[6], dsts[2];
-    hd_issue issue = {.srcs = srcs, .dsts = dsts, .waits_after = mali_waits_after(I), .ticks = {1}};
-
-    time_marks(l);
-    hd_foreach_src(I, s)
-        srcs[issue.num_srcs++] = mali_part_read(I, s);
-    hd_foreach_dst(I, d)
-        dsts[issue.num_dsts++] = hd_plain(I->dst[d]);
-    issue.early_srcs = hd_low_mask(issue.num_srcs);
-
-    if (mali_reads_memory(I))
-        srcs[issue.num_srcs++] = memory;
-    if (mali_writes_memory(I) || I->op == MALI_BARRIER)
-        dsts[issue.num_dsts++] = memory;
-    if (I->num_srcs && mali_is_staging(I, 0))
-        srcs[issue.num_srcs++] = as_staged(I->src[0]);
-    if (mali_is_message(I) && mali_wait_slot(I) < MALI_WAIT_SLOTS)
-        issue.writes_late = issue.reads_late = 1 << mali_wait_slot(I);
-    hd_lift_issue(l, &issue);
 }
 
 /* Mesa leaves some jumps unmarked. */
@@ -353,7 +299,7 @@ const hd_sim_model hd_mali_sim = {
     .prepare = prepare,
     .start = start,
     .read = read_slot,
-    .time = time_instr,
+    .time = hd_mali_time,
     .counter_names = {"slot 0", "slot 1", "slot 2"},
     .parks = check_reconverge,
     .meets = check_reconverge,

@@ -1,16 +1,19 @@
 /* A module as a cubin, the ELF file that the CUDA driver loads. The driver's needs are not
- * documented, so the sections and attributes are those of CUDA 13's own files. */
+ * documented, so the sections and attributes are those of CUDA 13's own files, and
+ * numbers without a name are those files' too. */
 #include "cubin.h"
 
+enum { MAX_ATTRIBUTE_WORDS = UINT16_MAX / 4 };
 enum { CUDA_VERSION = 130, CODE_ALIGN = 128, MAX_KERNELS = 16000, MAX_STATIC_SHARED = 48 << 10 };
 
-/* Sections, then symbols, by their indices. */
+/* A kernel's sections and symbols, by their indices. */
 typedef struct kernel {
     hd_func *f;
     unsigned info, text, shared, bank;
     uint32_t bank_symbol, symbol;
 } kernel;
 
+/* The same for the file as a whole. */
 typedef struct cubin {
     hd_module *m;
     unsigned sm;
@@ -101,12 +104,12 @@ static void add_preamble(cubin *c)
         uint32_t version, object, tool, tool_version, branch, options;
         char strings[24];
     } tool = {2, 0, 1, sizeof "\0heddle", 0, 0, "\0heddle\0" HEDDLE_VERSION};
-    unsigned tkinfo = add_section(c, ".note.nv.tkinfo", SHT_NOTE, 0x2000000, 4);
-    hd_elf_add_note(&c->elf, tkinfo, "NVIDIA Corp", 2000, &tool, sizeof tool);
+    unsigned tkinfo = add_section(c, ".note.nv.tkinfo", SHT_NOTE, SHF_CUDA_TOOL_NOTE, 4);
+    hd_elf_add_note(&c->elf, tkinfo, "NVIDIA Corp", NT_CUDA_TOOL, &tool, sizeof tool);
 
     const uint16_t unit[] = {2, c->sm, CUDA_VERSION, 0};
-    unsigned cuinfo = add_section(c, ".note.nv.cuinfo", SHT_NOTE, 0x1000000, 4);
-    hd_elf_add_note(&c->elf, cuinfo, "NVIDIA Corp", 1000, unit, sizeof unit);
+    unsigned cuinfo = add_section(c, ".note.nv.cuinfo", SHT_NOTE, SHF_CUDA_UNIT_NOTE, 4);
+    hd_elf_add_note(&c->elf, cuinfo, "NVIDIA Corp", NT_CUDA_UNIT, unit, sizeof unit);
     header_of(c, cuinfo)->sh_link = tkinfo;
     add_section_symbol(c, tkinfo);
     add_section_symbol(c, cuinfo);
@@ -119,11 +122,11 @@ static void add_preamble(cubin *c)
     }
 
     Elf64_Ehdr *header = &c->elf.header;
-    header->e_ident[EI_OSABI] = 0x41;
-    header->e_ident[EI_ABIVERSION] = 8;
+    header->e_ident[EI_OSABI] = ELFOSABI_CUDA_13;
+    header->e_ident[EI_ABIVERSION] = CUDA_ABI_VERSION;
     header->e_type = ET_EXEC;
     header->e_machine = EM_CUDA;
-    header->e_flags = cuinfo << 24 | c->sm << 8 | 4;
+    header->e_flags = hd_put_bits(cuinfo, FLAGS_UNIT_NOTE) | hd_put_bits(c->sm, FLAGS_SM) | 4;
 }
 
 static void add_tables(cubin *c, bool has_data)
@@ -173,8 +176,7 @@ static void add_shared_memory(cubin *c)
     }
 }
 
-/* A segment for the sections added since `first`, if there are any; returns the next one's `first`.
- */
+/* Makes a segment of the sections since `first`, if there are any; returns the next `first`. */
 static unsigned end_segment(cubin *c, unsigned first, uint32_t flags)
 {
     unsigned end = c->elf.sections.count;
@@ -248,6 +250,8 @@ static void add_data(cubin *c)
     for (unsigned id = 0; id < HD_NUM_SEGMENTS; id++)
         if (c->m->segments[id].bytes.count)
             add_segment(c, id);
+
+    /* A pointer's addend moves from the data into its relocation. */
     for (unsigned id = 0; id < HD_NUM_SEGMENTS; id++) {
         hd_foreach(c->m->segments[id].relocs, reloc) {
             Elf64_Rela pointer = {c->segment_offsets[id] + reloc->offset,
@@ -298,7 +302,7 @@ static void describe_code(cubin *c, const kernel *k)
     bool has_barrier = false;
     hd_foreach_instr(k->f, I) {
         has_barrier |= I->op == NV_BAR;
-        if (I->op == NV_EXIT && exits.count < UINT16_MAX / 4)
+        if (I->op == NV_EXIT && exits.count < MAX_ATTRIBUTE_WORDS)
             hd_push(&c->m->arena, exits, I->position);
     }
     if (has_barrier)
@@ -315,7 +319,8 @@ static void describe_kernel(cubin *c, const kernel *k)
     add_words(c, c->info, ATTR_FRAME_SIZE, WORDS(k->symbol, hd_nv_frame_size(k->f)));
     add_words(c, c->info, ATTR_MIN_STACK_SIZE, WORDS(k->symbol, hd_nv_frame_size(k->f)));
 
-    header_of(c, k->text)->sh_info = k->symbol | (c->sm < 90 ? registers << 24 : 0);
+    header_of(c, k->text)->sh_info =
+        k->symbol | (c->sm < 90 ? hd_put_bits(registers, TEXT_REGISTERS) : 0);
     header_of(c, k->info)->sh_info = header_of(c, k->bank)->sh_info = k->text;
     if (k->shared)
         header_of(c, k->shared)->sh_info = k->text;
@@ -350,7 +355,7 @@ static void add_kernels(cubin *c)
     if (c->reserved) {
         add_symbol(c, ".nv.reservedSmem.offset0", STB_WEAK, STT_OBJECT, (Elf64_Sym){.st_size = 4});
         add_symbol(c, "__nv_reservedSMEM_offset_0_alias", STB_WEAK, STT_NOTYPE,
-                   (Elf64_Sym){.st_other = 0xa0, .st_shndx = c->reserved});
+                   (Elf64_Sym){.st_other = STO_CUDA_RESERVED_SHARED, .st_shndx = c->reserved});
     }
     hd_foreach(c->kernels, k) {
         Elf64_Sym entry = {.st_other = STO_CUDA_ENTRY,

@@ -90,7 +90,7 @@ static void read_kernel_section(const reader *r, const hd_elf_section *section)
     const Elf64_Shdr *header = &section->header;
     const hd_elf_section *text =
         header->sh_flags & SHF_INFO_LINK ? hd_elf_section_at(&r->elf, header->sh_info) : NULL;
-    hd_func *f = text ? kernel_at(r, text->header.sh_info & 0xffffff) : NULL;
+    hd_func *f = text ? kernel_at(r, hd_get_bits(text->header.sh_info, TEXT_SYMBOL)) : NULL;
     if (header->sh_type == SHT_CUDA_INFO) {
         read_attributes(r, f, section);
     } else if (f && header->sh_type == SHT_NOBITS) {
@@ -189,7 +189,7 @@ bool hd_nv_read_cubin(hd_module *m, const uint8_t *bytes, size_t size)
     const hd_elf_section *params = hd_elf_find_section(&r.elf, PARAMS_SECTION);
     if (!params)
         hd_fail(m, 0, "heddle reads only the cubins that it wrote");
-    unsigned sm = r.elf.header.e_flags >> 8 & 0xff;
+    unsigned sm = hd_get_bits(r.elf.header.e_flags, FLAGS_SM);
     if (sm != m->target->chip)
         hd_fail(m, 0, "the cubin is for sm_%u, not %s", sm, m->target->name);
 

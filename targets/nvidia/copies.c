@@ -1,4 +1,4 @@
-/* The register files, and the instructions that move, exchange and spill their registers. */
+/* The register files, with their moves and spills, and how many warps fit. */
 #include "heddle/regalloc.h"
 #include "nvidia.h"
 
@@ -17,7 +17,7 @@ static void move(hd_builder *b, hd_ref dst, hd_ref src)
         hd_build_target(b, NV_MOV, 0, dst, &src, 1);
 }
 
-/* 0 * 0 + pair */
+/* A pair is copied as 0 * 0 + pair. */
 static bool move_pair(hd_builder *b, hd_ref dst, hd_ref low, hd_ref high)
 {
     if (dst.file != HD_FILE_LANE)
@@ -65,28 +65,37 @@ static void reload(hd_builder *b, hd_ref reg, const hd_home *home)
             home->offset);
 }
 
-/* A group must fit one multiprocessor, whose four quarters each deal out 512 registers a lane, in
- * eights. */
+/* ---- Occupancy. A multiprocessor has four quarters, and each deals out its own registers. ---- */
+
+enum { QUARTERS = 4, QUARTER_REGISTERS = 512, GRANULE = 8 }; /* registers of one lane */
+
+static unsigned warps_per_group(const hd_func *f)
+{
+    return (hd_largest_group(f) + f->target->wave_size - 1) / f->target->wave_size;
+}
+
+/* A group must fit one multiprocessor. */
 static unsigned limit(const hd_func *f)
 {
-    unsigned warps_per_quarter = (HD_MAX(hd_largest_group(f), 1) + 127) / 128;
-    unsigned most = HD_MIN((512 / warps_per_quarter & ~7U) - NV_SPARE_REGISTERS, NV_NUM_REGISTERS);
+    unsigned warps = HD_MAX((warps_per_group(f) + QUARTERS - 1) / QUARTERS, 1);
+    unsigned granted = QUARTER_REGISTERS / warps / GRANULE * GRANULE;
+    unsigned most = HD_MIN(granted - NV_SPARE_REGISTERS, NV_NUM_REGISTERS);
     return most - (f->kernel.abi & NV_LOCKSTEP ? NV_LOCKSTEP_REGISTERS : 0);
 }
 
 static unsigned waves(const hd_func *f, unsigned registers)
 {
     unsigned sm = hd_nv_sm(f), most = sm == 75 ? 8 : sm == 86 || sm == 89 ? 12 : 16;
-    return HD_MIN(512 / hd_align_up(registers + NV_SPARE_REGISTERS, 8), most);
+    return HD_MIN(QUARTER_REGISTERS / hd_align_up(registers + NV_SPARE_REGISTERS, GRANULE), most);
 }
 
 unsigned hd_nv_occupancy(const hd_func *f)
 {
     unsigned most = waves(f, f->kernel.registers[HD_FILE_LANE]);
-    uint32_t shared = f->kernel.local_bytes, warps = (hd_largest_group(f) + 31) / 32;
+    uint32_t shared = f->kernel.local_bytes, warps = warps_per_group(f);
     if (!shared || !warps)
         return most;
-    return HD_MIN(HD_MAX(f->target->max_local_bytes / shared * warps / 4, 1), most);
+    return HD_MIN(HD_MAX(f->target->max_local_bytes / shared * warps / QUARTERS, 1), most);
 }
 
 static unsigned latency(const hd_func *f, const hd_instr *producer, const hd_instr *consumer,

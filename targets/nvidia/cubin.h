@@ -10,10 +10,23 @@ enum {
     SHT_CUDA_CALLGRAPH = SHT_LOPROC + 1,
     SHT_CUDA_REL_ACTION = SHT_LOPROC + 0xb,
     SHT_CUDA_COMPAT = SHT_LOPROC + 0x86,
+    SHF_CUDA_UNIT_NOTE = 0x1000000,
+    SHF_CUDA_TOOL_NOTE = 0x2000000,
+    NT_CUDA_UNIT = 1000,
+    NT_CUDA_TOOL = 2000,
+    ELFOSABI_CUDA_13 = 0x41,
+    CUDA_ABI_VERSION = 8,
     STO_CUDA_ENTRY = 0x10,
+    STO_CUDA_RESERVED_SHARED = 0xa0,
     R_CUDA_64 = 2,
     R_CUDA_G64 = 4,
 };
+
+/* Fields, each a first bit and a width: of `e_flags`, and of a code section's `sh_info`. */
+#define FLAGS_SM 8, 8
+#define FLAGS_UNIT_NOTE 24, 8
+#define TEXT_SYMBOL 0, 24
+#define TEXT_REGISTERS 24, 8
 
 /* An attribute starts with this. In FORMAT_BYTES, `value` is the length of what follows. */
 typedef struct attribute {

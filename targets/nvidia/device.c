@@ -26,6 +26,10 @@
 
 enum { MAX_DYNAMIC_SHARED_BYTES = 8 }; /* an attribute of a function */
 
+/* The keys of cuLaunchKernel's `extra` list. */
+#define PARAM_BUFFER ((void *)1)
+#define PARAM_BUFFER_SIZE ((void *)2)
+
 typedef struct device {
 #define X(name, ...) int (*name)(__VA_ARGS__);
     DRIVER_CALLS(X)
@@ -78,7 +82,7 @@ static void start_kernel(const device *d)
     uint32_t shared =
         hd_pack_params(d->f, d->launch, &(hd_addresses){d->buffers}, params) - kernel->local_bytes;
 
-    void *function, *extra[] = {(void *)1, params, (void *)2, &size, NULL};
+    void *function, *extra[] = {PARAM_BUFFER, params, PARAM_BUFFER_SIZE, &size, NULL};
     CALL(d, cuModuleGetFunction, &function, d->module, kernel->name);
     CALL(d, cuFuncSetAttribute, function, MAX_DYNAMIC_SHARED_BYTES, (int)shared);
     CALL(d, cuLaunchKernel, function, global[0] / local[0], global[1] / local[1],

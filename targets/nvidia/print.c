@@ -16,6 +16,7 @@ static void print_signed(FILE *out, int32_t n)
     fprintf(out, "%s0x%x", n < 0 ? "-" : "", n < 0 ? -(uint32_t)n : (uint32_t)n);
 }
 
+/* Of a double, `bits` is the high word. A zero that is not RZ is the negative one. */
 static void print_float(FILE *out, uint32_t bits, hd_type type)
 {
     union {
@@ -127,11 +128,12 @@ static void print_suffixes(FILE *out, const hd_func *f, const hd_instr *I)
         fputs(imad_alias(I), out);
     for (const hd_field *field = hd_info(f, I)->mode_fields; field->name; field++) {
         const char *name = field->values[hd_nv_field(I, field->shift, field->width)];
-        if (!islower(*name))
+        if (!islower(*name)) /* a name in lower case goes without saying */
             fprintf(out, ".%s", name);
     }
 }
 
+/* What follows a "$" in a row's syntax. */
 static void print_part(FILE *out, const hd_func *f, const hd_instr *I, char letter)
 {
     const hd_nv_row *row = hd_nv_row_of(f, I->op);

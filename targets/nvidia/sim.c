@@ -1,4 +1,4 @@
-/* NVIDIA for the simulator: constant banks, memory, the warp, convergence barriers and timing.
+/* NVIDIA for the simulator: constant banks, memory, the warp and convergence barriers.
  *
  * In final code, lanes that part run in a random order and meet only at BSYNC. Before that stage
  * the barriers do nothing, and lanes meet as they do in generic code. */
@@ -6,17 +6,19 @@
 
 /* ---- Constant banks ---- */
 
+/* Bank 0 as the driver fills it: facts of the launch, and then the parameters. */
 static void prepare(hd_sim *sim)
 {
     uint32_t base = hd_nv_param_base(sim->f->target), stack_top = hd_nv_frame_size(sim->f);
     uint8_t *bank = hd_alloc(&sim->arena, base + sim->param_bytes);
-    memcpy(bank + base, sim->params, sim->param_bytes);
+    if (sim->param_bytes)
+        memcpy(bank + base, sim->params, sim->param_bytes);
     sim->params = bank;
     sim->param_bytes += base;
 
     for (unsigned i = 0; i < 3; i++) {
-        uint32_t size = hd_sim_value(sim, HD_GROUP_SIZE_X + i),
-                 count = hd_sim_value(sim, HD_NUM_GROUPS_X + i);
+        uint32_t size = hd_sim_value(sim, HD_GROUP_SIZE_X + i);
+        uint32_t count = hd_sim_value(sim, HD_NUM_GROUPS_X + i);
         memcpy(bank + NV_GROUP_SIZE + sizeof size * i, &size, sizeof size);
         memcpy(bank + NV_NUM_GROUPS + sizeof count * i, &count, sizeof count);
     }
@@ -25,6 +27,7 @@ static void prepare(hd_sim *sim)
     memcpy(bank + NV_STACK_TOP, &stack_top, sizeof stack_top);
 }
 
+/* Final code sets up the frame for itself. */
 static void start(hd_lifter *l)
 {
     if (l->f->stage != HD_FINAL)
@@ -35,10 +38,11 @@ static hd_ref read_operand(hd_lifter *l, hd_ref r, hd_type type)
 {
     if (r.kind != HD_SLOT)
         return r;
-    if (r.value >> 16 != NV_ADDRESS_BANK || (r.value & 0xffff) >= 8 * HD_NUM_SEGMENTS)
+    unsigned bank = r.value >> 16, word = (r.value & 0xffff) / 4;
+    if (bank != NV_ADDRESS_BANK || word >= 2 * HD_NUM_SEGMENTS)
         return hd_load(&l->b, HD_PARAM, hd_imm(r.value), 4 * r.size, 4)->dst[0];
-    hd_ref address = hd_read_sysval(&l->b, r.value & 8 ? HD_DATA_BASE : HD_CONST_BASE);
-    return r.size == 2 ? address : hd_word(&l->b, address, r.value / 4 % 2);
+    hd_ref address = hd_read_sysval(&l->b, HD_CONST_BASE + word / 2);
+    return r.size == 2 ? address : hd_word(&l->b, address, word % 2);
 }
 
 /* ---- Memory ---- */
@@ -52,23 +56,24 @@ static hd_ref lift_address(hd_lifter *l, hd_space space, int32_t *offset)
     *offset = l->I->offset - (space == HD_LOCAL ? reserved : 0) +
               (space == HD_PARAM ? (int32_t)l->I->src[1].value : 0);
     if (space == HD_PRIVATE)
-        return hd_op(b, HD_OP_ADD, HD_I32, address, hd_lift_src(l, 1, HD_I32));
+        return hd_i32(l, ADD, address, hd_lift_src(l, 1, HD_I32));
     if (space != HD_FLAT || !reserved)
         return address;
 
-    address = hd_op(b, HD_OP_ADD, HD_I64, address, hd_imm64(b, *offset));
+    address = hd_i64(l, ADD, address, hd_imm64(b, *offset));
     *offset = 0;
     hd_ref is_shared = hd_cmp(b, HD_EQ, HD_I32, hd_word(b, address, 1),
                               hd_imm(hd_sim_value(l->sim, HD_LOCAL_WINDOW) >> 32));
-    return hd_op(b, HD_OP_SUB, HD_I64, address,
-                 hd_pair(b, hd_select(b, is_shared, hd_imm(reserved), hd_imm(0)), hd_imm(0)));
+    return hd_i64(l, SUB, address,
+                  hd_pair(b, hd_select(b, is_shared, hd_imm(reserved), hd_imm(0)), hd_imm(0)));
 }
 
 static hd_instr *lift_plain_access(hd_lifter *l, const hd_nv_row *row, hd_ref address)
 {
     const hd_instr *I = l->I;
-    unsigned size = hd_nv_field(I, NV_SIZE, 3),
-             bytes = size < NV_B32 ? 1 + size / 2 : 4U << (size - NV_B32);
+    static const uint8_t bytes_of[8] = {[NV_U8] = 1,  [NV_S8] = 1,  [NV_U16] = 2,  [NV_S16] = 2,
+                                        [NV_B32] = 4, [NV_B64] = 8, [NV_B128] = 16};
+    unsigned size = hd_nv_field(I, NV_SIZE, 3), bytes = bytes_of[size];
     if (!I->num_dsts) {
         hd_ref data = hd_lift_src(l, strlen(row->srcs) - 1, bytes == 8 ? HD_I64 : HD_UNTYPED);
         if (bytes == 16 && data.size == 1) /* RZ */
@@ -77,7 +82,8 @@ static hd_instr *lift_plain_access(hd_lifter *l, const hd_nv_row *row, hd_ref ad
     }
     hd_instr *load = hd_load(&l->b, row->space, address, bytes, bytes);
     load->flags |= size == NV_S8 || size == NV_S16 ? HD_SIGNED : 0;
-    if (I->op == NV_LDG && hd_nv_field(I, NV_ORDER, 4) == (hd_nv_sm(l->f) == 75 ? 3 : 4))
+    unsigned read_only = hd_nv_sm(l->f) == 75 ? 3 : 4; /* .CONSTANT */
+    if (I->op == NV_LDG && hd_nv_field(I, NV_ORDER, 4) == read_only)
         load->flags |= HD_INVARIANT;
     return load;
 }
@@ -142,7 +148,8 @@ static void run_barrier(hd_wave *w, const hd_instr *I, uint32_t *const *result,
         *enrolled = 0;
     } else if (I->op == NV_BSYNC) {
         *waiting |= w->active;
-        if (*enrolled & w->live & ~*waiting || w->active & ~*enrolled)
+        bool some_are_missing = *enrolled & w->live & ~*waiting;
+        if (some_are_missing || w->active & ~*enrolled)
             return;
         *waiting &= ~*enrolled;
         *enrolled = 0;
@@ -175,7 +182,7 @@ static hd_ref lift_special(hd_lifter *l, unsigned number)
         return hd_read_sysval(&l->b, HD_LOCAL_ID_X + number - NV_SR_TID);
     case NV_SR_CTAID ... NV_SR_CTAID + 2:
         return hd_read_sysval(&l->b, HD_GROUP_ID_X + number - NV_SR_CTAID);
-    default: return hd_imm(hd_sim_value(l->sim, HD_LOCAL_WINDOW) >> 32);
+    default: return hd_imm(hd_sim_value(l->sim, HD_LOCAL_WINDOW) >> 32); /* NV_SR_SWINHI */
     }
 }
 
@@ -183,8 +190,8 @@ static hd_ref lift_shuffle(hd_lifter *l)
 {
     hd_ref lane = hd_lift_src(l, 1, HD_I32);
     if (l->I->mode == NV_BUTTERFLY)
-        lane = hd_op(&l->b, HD_OP_XOR, HD_I32, lane, hd_read_sysval(&l->b, HD_LANE_ID));
-    return hd_op(&l->b, HD_OP_SHUFFLE, HD_I32, hd_lift_src(l, 0, HD_I32), lane);
+        lane = hd_i32(l, XOR, lane, hd_read_sysval(&l->b, HD_LANE_ID));
+    return hd_i32(l, SHUFFLE, hd_lift_src(l, 0, HD_I32), lane);
 }
 
 static bool lift(hd_lifter *l)
@@ -197,9 +204,7 @@ static bool lift(hd_lifter *l)
         hd_lift_dst(
             l, 0, read_operand(l, hd_nv_constant(0, I->src[0].value, I->dst[0].size), HD_UNTYPED));
         break;
-    case NV_VOTE:
-        hd_lift_dst(l, 0, hd_op(&l->b, HD_OP_BALLOT, HD_I32, hd_lift_src(l, 0, HD_BOOL)));
-        break;
+    case NV_VOTE: hd_lift_dst(l, 0, hd_i32(l, BALLOT, hd_lift_src(l, 0, HD_BOOL))); break;
     case NV_SHFL:
     case NV_SHFL_IMM: hd_lift_dst(l, 0, lift_shuffle(l)); break;
     case NV_LDC ... NV_ATOMG_F64: lift_access(l, row); break;
@@ -220,67 +225,6 @@ static bool lift(hd_lifter *l)
     return true;
 }
 
-/* ---- Timing ---- */
-
-/* Nothing can wait for an access that names no scoreboard. */
-enum { NO_SCOREBOARD = 1 << NV_NUM_SCOREBOARDS };
-
-/* Scoreboards are named like registers too, for the rule that a wait must not come at once. */
-static unsigned name_scoreboards(hd_ref *operands, unsigned count, unsigned set)
-{
-    for (; set; set &= set - 1)
-        operands[count++] = hd_reg(HD_FILE_STATE, __builtin_ctz(set), 1);
-    return count;
-}
-
-static void time_instr(hd_lifter *l)
-{
-    const hd_instr *I = l->I;
-    unsigned write = hd_nv_signals(I, NV_WRITE), read = hd_nv_signals(I, NV_READ),
-             waits = hd_nv_control(I, NV_WAIT);
-    hd_ref operands[2][NV_MAX_OPERANDS + NV_NUM_SCOREBOARDS];
-    hd_issue issue = {waits, .srcs = operands[0], .dsts = operands[1],
-                      .ticks = {hd_nv_control(I, NV_STALL)}};
-    hd_foreach_src(I, s) {
-        operands[0][s] = I->src[s];
-        issue.early_srcs |= (I->src[s].file > HD_FILE_UNIFORM) << s;
-    }
-    hd_foreach_dst(I, d)
-        operands[1][d] = I->dst[d];
-    issue.num_srcs = I->num_srcs;
-    issue.num_dsts = I->num_dsts;
-
-    if (hd_nv_is_late(l->f, I)) {
-        issue.writes_late = I->op == NV_BMOV_TO ? 0 : write ? write : NO_SCOREBOARD;
-        issue.reads_late = write | read ? write | read : NO_SCOREBOARD;
-    }
-    hd_issue signal = {.srcs = operands[0] + I->num_srcs, .dsts = operands[1] + I->num_dsts};
-    signal.num_srcs = name_scoreboards(operands[0] + I->num_srcs, 0, waits);
-    signal.num_dsts = name_scoreboards(operands[1] + I->num_dsts, 0, write | read);
-    if (signal.num_srcs || signal.num_dsts)
-        hd_lift_issue(l, &signal);
-    hd_lift_issue(l, &issue);
-}
-
-static const char *too_soon(const hd_func *f, const hd_access *earlier, const hd_access *now,
-                            const uint32_t elapsed[HD_SIM_CLOCKS])
-{
-    if (now->reg.file == HD_FILE_STATE)
-        return !now->writes && elapsed[0] < 2 ? "scoreboard-delay" : NULL;
-    if (now->writes) {
-        unsigned needed =
-            hd_nv_overwrite_latency(f, earlier->I, earlier->writes, now->I, now->reg.file);
-        if (earlier->I == now->I || elapsed[0] >= needed)
-            return NULL;
-        return earlier->writes ? "overtaken-result" : "overwritten-source";
-    }
-    if (elapsed[0] >= hd_nv_read_latency(f, earlier->I, now->I, now->operand))
-        return NULL;
-    return now->reg.file == HD_FILE_LANE   ? "register-latency"
-           : now->reg.file == HD_FILE_PRED ? "predicate-latency"
-                                           : "warp-register-latency";
-}
-
 const hd_sim_model hd_nv_sim = {
     .flow = HD_FLOW_FREE,
     .wave_state_bytes = sizeof(barriers),
@@ -288,8 +232,8 @@ const hd_sim_model hd_nv_sim = {
     .prepare = prepare,
     .start = start,
     .read = read_operand,
-    .time = time_instr,
-    .too_soon = too_soon,
+    .time = hd_nv_time,
+    .too_soon = hd_nv_too_soon,
     .horizon = NV_MAX_STALL + 1,
     .times_overwrites = true,
     .counter_names = {"scoreboard 0", "scoreboard 1", "scoreboard 2", "scoreboard 3",

@@ -69,20 +69,22 @@ static hd_ref lift_wide_product(hd_lifter *l)
     return l->I->op == NV_IMAD_HI ? hd_word(&l->b, sum, 1) : sum;
 }
 
-/* A truth table as a sum of the products of its operands, the first of them chosen between last. */
+/* A truth table over the sources from `first` on. With x the first of them, the result is what the
+ * table gives for x = 0, XORed with x wherever the two halves of the table differ. */
 static hd_ref look_up(hd_lifter *l, hd_type type, unsigned table, unsigned first)
 {
-    unsigned rows = 8 >> first, all = hd_low_mask(rows), low = table & hd_low_mask(rows / 2),
-             high = table >> rows / 2;
-    if (table == 0 || table == all)
+    unsigned rows = 8 >> first;
+    if (table == 0 || table == hd_low_mask(rows))
         return type == HD_BOOL ? hd_bool(table) : hd_imm(table ? UINT32_MAX : 0);
-    if (low == high)
-        return look_up(l, type, low, first + 1);
-    hd_ref x = hd_lift_src(l, first, type),
-           differs = low ^ high ^ hd_low_mask(rows / 2)
-                         ? hd_op(&l->b, HD_OP_AND, type, x, look_up(l, type, low ^ high, first + 1))
-                         : x;
-    return low ? hd_op(&l->b, HD_OP_XOR, type, look_up(l, type, low, first + 1), differs) : differs;
+    unsigned if_clear = table & hd_low_mask(rows / 2), difference = if_clear ^ table >> rows / 2;
+    if (!difference)
+        return look_up(l, type, if_clear, first + 1);
+
+    hd_ref flips = hd_lift_src(l, first, type);
+    if (difference != hd_low_mask(rows / 2))
+        flips = hd_op(&l->b, HD_OP_AND, type, flips, look_up(l, type, difference, first + 1));
+    return if_clear ? hd_op(&l->b, HD_OP_XOR, type, look_up(l, type, if_clear, first + 1), flips)
+                    : flips;
 }
 
 /* The pair c:a shifted by b, which is wrapped or clamped to the type's width. */
@@ -90,7 +92,8 @@ static hd_ref lift_funnel_shift(hd_lifter *l)
 {
     const hd_instr *I = l->I;
     unsigned type = hd_nv_field(I, NV_SHF_TYPE, 2), width = type >= NV_SHF_S32 ? 32 : 64;
-    unsigned op = !(I->mode & NV_RIGHT) ? HD_OP_SHL : type % 2 ? HD_OP_LSHR : HD_OP_ASHR;
+    bool is_signed = type == NV_SHF_S64 || type == NV_SHF_S32;
+    unsigned op = !(I->mode & NV_RIGHT) ? HD_OP_SHL : is_signed ? HD_OP_ASHR : HD_OP_LSHR;
     hd_ref pair = hd_pair(&l->b, word(l, 0), word(l, 2)), count = word(l, 1);
     count = I->mode & NV_WRAP ? hd_i32(l, AND, count, hd_imm(width - 1))
                               : hd_i32(l, UMIN, count, hd_imm(width));
@@ -102,6 +105,7 @@ static hd_ref lift_funnel_shift(hd_lifter *l)
     return hd_word(&l->b, hd_op(&l->b, op, HD_I64, pair, count), !!(I->mode & NV_HIGH));
 }
 
+/* Each digit of the selector names a byte, or with 8 added asks for that byte's sign. */
 static uint64_t permute(const hd_instr *I, const uint32_t *words)
 {
     uint64_t bytes = (uint64_t)words[2] << 32 | words[0], result = 0;
@@ -146,9 +150,9 @@ static hd_ref lift_test(hd_lifter *l, hd_type type)
     if (type == HD_I32 && !(I->mode & NV_SIGNED) && cond != HD_EQ && cond != HD_NE)
         cond |= HD_U;
 
-    hd_ref x = hd_lift_src(l, 0, type), y = hd_lift_src(l, 1, type),
-           outcome = hd_cmp(&l->b, cond, type, x, y);
-    if (I->op == NV_ISETP_EX)
+    hd_ref x = hd_lift_src(l, 0, type), y = hd_lift_src(l, 1, type);
+    hd_ref outcome = hd_cmp(&l->b, cond, type, x, y);
+    if (I->op == NV_ISETP_EX) /* where the high words are equal, the low words' test decides */
         outcome = hd_select(&l->b, hd_cmp(&l->b, HD_EQ, type, x, y), truth(l, 3), outcome);
     unsigned combine = hd_nv_field(I, type == HD_F16 ? NV_HALF_COMBINE : NV_COMBINE, 2);
     if (combine == NV_AND && hd_same(I->src[2], hd_bool(true)))
@@ -205,8 +209,9 @@ static hd_ref lift_row(hd_lifter *l, const hd_nv_row *row)
         return hd_i32(l, MUL, hd_i32(l, AND, x, hd_imm(0xffff)), hd_imm(0x10001));
     bool is_wide = row->meaning.type == HD_I64 || row->meaning.from == HD_F64;
     if ((row->meaning.op == HD_OP_F2S || row->meaning.op == HD_OP_F2U) && is_wide) {
-        hd_ref source = hd_lift_src(l, 0, row->type),
-               is_nan = hd_cmp(&l->b, HD_U, row->type, source, source);
+        /* With 64 bits on either side, a NaN gives the sign bit alone. */
+        hd_ref source = hd_lift_src(l, 0, row->type);
+        hd_ref is_nan = hd_cmp(&l->b, HD_U, row->type, source, source);
         return hd_select(&l->b, is_nan,
                          hd_imm_of(&l->b, row->meaning.type, 1ULL << (32 * x.size - 1)), x);
     }

@@ -133,6 +133,9 @@ hd_instr *hd_emit_draft(hd_builder *b, const hd_instr *draft);
 /* Decodes `bytes` into an empty function, as one block. Fails at an unknown opcode. */
 void hd_decode_func(hd_func *f, const uint8_t *bytes, size_t size);
 
+/* The same, but it stops there, and returns how many bytes it decoded. */
+size_t hd_decode_known(hd_func *f, const uint8_t *bytes, size_t size);
+
 /* Cuts such a block at its branches and their targets, by `position` and `offset`, and adds the
  * edges. */
 void hd_find_blocks(hd_func *f);

@@ -1,53 +1,5 @@
-/* Final functions to bytes and back. */
+/* From bytes to a final function: its instructions, and then its blocks. */
 #include "heddle/target.h"
-
-/* Sets the positions, and with `out` appends the code; branches keep the offsets that they have. */
-static uint32_t place_instrs(hd_func *f, uint32_t *block_starts, hd_bytes *out)
-{
-    uint32_t position = 0;
-    hd_foreach_block(f, B) {
-        block_starts[B->index] = position;
-        hd_foreach_in_block(B, I) {
-            uint8_t code[HD_MAX_INSTR_BYTES] = {0};
-            I->position = position;
-            size_t size = f->target->encode(f, I, code);
-            if (out)
-                hd_append(&f->module->arena, out, code, size);
-            position += size;
-        }
-    }
-    return position;
-}
-
-/* With `code`, the function's bytes, labelled instructions are encoded again in place. */
-static void resolve_labels(hd_func *f, const uint32_t *block_starts, uint8_t *code)
-{
-    hd_foreach_instr(f, I) {
-        if (!I->target)
-            continue;
-        I->offset = (int32_t)(block_starts[I->target->index] - I->position);
-        if (code) {
-            uint8_t again[HD_MAX_INSTR_BYTES] = {0};
-            memcpy(code + I->position, again, f->target->encode(f, I, again));
-        }
-    }
-}
-
-uint32_t hd_lay_out_code(hd_func *f)
-{
-    uint32_t *block_starts = hd_new(&f->scratch, uint32_t, f->blocks.count);
-    uint32_t size = place_instrs(f, block_starts, NULL);
-    resolve_labels(f, block_starts, NULL);
-    return size;
-}
-
-void hd_encode_func(hd_func *f, hd_bytes *out)
-{
-    uint32_t *block_starts = hd_new(&f->scratch, uint32_t, f->blocks.count);
-    uint32_t start = out->count;
-    if (place_instrs(f, block_starts, out))
-        resolve_labels(f, block_starts, out->at + start);
-}
 
 hd_instr *hd_emit_draft(hd_builder *b, const hd_instr *draft)
 {
@@ -60,19 +12,25 @@ hd_instr *hd_emit_draft(hd_builder *b, const hd_instr *draft)
     return I;
 }
 
-void hd_decode_func(hd_func *f, const uint8_t *bytes, size_t size)
+size_t hd_decode_known(hd_func *f, const uint8_t *bytes, size_t size)
 {
     hd_builder b = hd_at_end(hd_new_block(f, NULL));
+    size_t at = 0;
     f->stage = HD_FINAL;
-    for (size_t at = 0; at < size;) {
+    for (size_t length = 1; length && at < size; at += length) {
         const hd_instr *previous = b.block->last;
-        size_t length = f->target->decode(&b, bytes + at, size - at);
-        if (!length)
-            hd_fail_at(f, NULL, "unknown %s instruction at offset 0x%zx", f->target->name, at);
+        length = f->target->decode(&b, bytes + at, size - at);
         for (hd_instr *I = b.block->last; I != previous; I = I->prev)
             I->position = at;
-        at += length;
     }
+    return at;
+}
+
+void hd_decode_func(hd_func *f, const uint8_t *bytes, size_t size)
+{
+    size_t known = hd_decode_known(f, bytes, size);
+    if (known < size)
+        hd_fail_at(f, NULL, "unknown %s instruction at offset 0x%zx", f->target->name, known);
 }
 
 /* The index of the first instruction at the place that I names, or `count` for the code's end. */
@@ -103,6 +61,7 @@ void hd_find_blocks(hd_func *f)
     hd_foreach_in_block(f->blocks.at[0], I)
         hd_push(&f->scratch, instrs, I);
 
+    /* By instruction; the last entry stands for the end of the code. */
     bool *starts = hd_new(&f->scratch, bool, instrs.count + 1);
     uint32_t *goes_to = hd_new(&f->scratch, uint32_t, instrs.count);
     for (uint32_t i = 0; i < instrs.count; i++) {
