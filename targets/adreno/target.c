@@ -16,7 +16,7 @@ static const struct hd_named_reg named_regs[] = {
     {NULL},
 };
 
-static const char *const after_select[] = {"copy-prop", "cse", NULL};
+static const char *const after_select[] = {"cse", NULL};
 static const char *const after_allocate[] = {"adreno-scratch", "schedule-late", "adreno-finish",
                                              "adreno-reconverge", NULL};
 
