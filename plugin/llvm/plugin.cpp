@@ -74,25 +74,43 @@ bool parsePipeline(StringRef name, ModulePassManager &manager,
     return true;
 }
 
+// Without -mcpu, LLVM chooses "generic" or "generic-hsa".
+bool namesChip(StringRef cpu)
+{
+    return !cpu.empty() && !cpu.starts_with("generic");
+}
+
+// The GPU and its wave size, from the host's command line or else from the functions.
+std::string describeTarget(const Module &module, const TargetMachine &machine)
+{
+    StringRef chip = machine.getTargetCPU();
+    bool wave64 = machine.getTargetFeatureString().contains("+wavefrontsize64");
+    for (const Function &function : module) {
+        const StringRef own = function.getFnAttribute("target-cpu").getValueAsString();
+        const StringRef features = function.getFnAttribute("target-features").getValueAsString();
+        if (!namesChip(chip))
+            chip = own;
+        wave64 |= features.contains("+wavefrontsize64");
+    }
+    return namesChip(chip) ? chip.str() + (wave64 ? ";wave64" : "") : "";
+}
+
 // Takes the place of LLVM's code generator for AMD GPUs, and leaves host code to LLVM.
 bool generateCode(Module &module, TargetMachine &machine, CodeGenFileType type,
                   raw_pwrite_stream &out)
 {
-    if (!machine.getTargetTriple().isAMDGCN())
+    const Triple &triple = machine.getTargetTriple();
+    if (!triple.isAMDGCN())
         return false;
 
-    std::string target = machine.getTargetCPU().str();
-    bool wave64 = machine.getTargetFeatureString().contains("+wavefrontsize64");
-    for (const Function &function : module) {
-        if (target.empty())
-            target = function.getFnAttribute("target-cpu").getValueAsString();
-        wave64 |= function.getFnAttribute("target-features")
-                      .getValueAsString()
-                      .contains("+wavefrontsize64");
-    }
-    target += (wave64 ? ";wave64;" : ";") + options;
-    runJob({target.c_str(), nullptr, type == CodeGenFileType::AssemblyFile}, module,
-           type == CodeGenFileType::Null ? nulls() : out);
+    const std::string target = describeTarget(module, machine);
+    if (triple.getOS() == Triple::AMDPAL || triple.getOS() == Triple::Mesa3D)
+        module.getContext().emitError("heddle writes code for amdhsa, not " + triple.getOSName());
+    else if (target.empty())
+        module.getContext().emitError("heddle needs a GPU: name one with -mcpu");
+    else
+        runJob({(target + ";" + options).c_str(), nullptr, type == CodeGenFileType::AssemblyFile},
+               module, type == CodeGenFileType::Null ? nulls() : out);
     return true;
 }
 
