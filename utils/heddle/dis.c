@@ -34,23 +34,6 @@ static bool is_padding(hd_bytes bytes, size_t from)
     return from && end == bytes.count && end == hd_align_up(from + HD_FLAT_PADDING, HD_FLAT_ALIGN);
 }
 
-/* Returns how many of the bytes are instructions. */
-static size_t decode_raw(hd_module *m, hd_bytes bytes)
-{
-    hd_func *f = hd_new_func(m, "raw");
-    hd_builder b = {f, hd_new_block(f, NULL)};
-    size_t at = 0;
-
-    f->stage = HD_FINAL;
-    for (size_t length = 1; length && at < bytes.count; at += length) {
-        const hd_instr *previous = b.block->last;
-        length = m->target->decode(&b, bytes.at + at, bytes.count - at);
-        for (hd_instr *I = b.block->last; I != previous; I = I->prev)
-            I->position = at;
-    }
-    return at;
-}
-
 static void disassemble(hd_module *m, void *data)
 {
     const dis_call *c = data;
@@ -65,7 +48,7 @@ static void disassemble(hd_module *m, void *data)
     if (!c->raw)
         hd_fail(m, 0, "not a binary for %s; bare instructions need --raw", target->name);
 
-    size_t known = decode_raw(m, bytes);
+    size_t known = hd_decode_known(hd_new_func(m, "raw"), bytes.at, bytes.count);
     bool whole = known == bytes.count || is_padding(bytes, known);
     if (whole || !c->call.output)
         write_text_file(m, c->call.output, print_instrs, NULL);
