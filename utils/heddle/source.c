@@ -104,12 +104,17 @@ static hd_process_result run_clang(hd_module *m, const invocation *call, languag
  * cl_khr_fp64 a literal such as 0.1 is a float. */
 static const char *opencl_extensions(hd_module *m)
 {
-    return hd_format(&m->arena,
-                     "-all,+cl_khr_byte_addressable_store,+cl_khr_fp16,%ccl_khr_fp64,"
-                     "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-                     "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
-                     "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
-                     !m->target || m->target->has_f64 ? '+' : '-');
+    static const char everywhere[] =
+        "-all,+cl_khr_byte_addressable_store,+cl_khr_fp16,"
+        "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
+        "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
+        "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"
+        "+__opencl_c_int64,+__opencl_c_generic_address_space,"
+        "+__opencl_c_program_scope_global_variables,"
+        "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,"
+        "+__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices";
+    bool has_f64 = !m->target || m->target->has_f64;
+    return hd_format(&m->arena, "%s%s", everywhere, has_f64 ? ",+cl_khr_fp64" : "");
 }
 
 hd_bytes compile_source(hd_module *m, const invocation *call, language l)
