@@ -124,6 +124,25 @@ bool hd_ir3_takes_sources(const hd_func *f, const hd_instr *I)
     return hd_ir3_category_of(I) != IR3_ALU2 || format->num_srcs < 2 || sources_agree(f, I);
 }
 
+/* Until `adreno-scratch` any register may be named as a half, and until `adreno-finish` the group
+ * ids are slots. */
+static bool exists(const hd_func *f, hd_ref r)
+{
+    bool is_final = f->stage == HD_FINAL;
+    if (r.kind == HD_SLOT)
+        return r.value + r.size <= (is_final ? IR3_SLOTS : IR3_GROUP_ID_SLOT + 3);
+    if (r.kind != HD_REG || r.file != HD_FILE_LANE || r.swizzle & IR3_RELATIVE)
+        return true;
+    return r.value < (is_final && hd_ir3_is_half(r) ? IR3_HALF_REACH : IR3_LANE_REGISTERS);
+}
+
+static bool offset_fits(const hd_ir3_format *format, int32_t offset)
+{
+    unsigned width = format->offset.width + format->offset.high_width;
+    return format->offset.is_signed ? offset == hd_sign_extend(offset, width)
+                                    : (uint32_t)offset <= hd_low_mask(width);
+}
+
 static bool is_legal_pseudo(const hd_instr *I)
 {
     if (I->op == HD_OP_BRANCH)
@@ -153,13 +172,14 @@ bool hd_ir3_is_legal(const hd_func *f, const hd_instr *I)
     if (hd_ir3_is_macro(I->op))
         return f->stage != HD_FINAL && is_legal_macro(I);
     if (I->num_dsts != format->num_dsts || I->num_srcs < format->num_srcs ||
-        !hd_ir3_has_format(f, format) || !hd_ir3_takes_sources(f, I))
+        !hd_ir3_has_format(f, format) || !offset_fits(format, I->offset) ||
+        !hd_ir3_takes_sources(f, I))
         return false;
 
     bool is_relative = false;
     hd_ir3_foreach_place(format, i) {
         hd_ref r = *hd_ir3_operand(I, i);
-        if ((i < I->num_dsts && !is_register(r)) || !has_extent(I, i, r))
+        if ((i < I->num_dsts && !is_register(r)) || !exists(f, r) || !has_extent(I, i, r))
             return false;
         is_relative |= r.swizzle & IR3_RELATIVE;
     }
