@@ -104,7 +104,7 @@ static void run_shuffle(const hd_wave_state *w, const hd_uop *u)
     uint64_t readable = hd_shuffled_lanes(w, u);
     for (unsigned lane = 0; lane < w->wave.size; lane++) {
         unsigned from = index[lane] & (w->wave.size - 1);
-        result[lane] = readable >> from & 1 ? value[from] : HD_POISON;
+        result[lane] = readable >> from & 1 ? value[from] : w->machine->poison;
     }
 }
 

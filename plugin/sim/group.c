@@ -3,10 +3,10 @@
 
 enum { CACHE_LINE = 64, DEFAULT_MAX_STEPS = 50 * 1000 * 1000 };
 
-static void poison(uint8_t *bytes, size_t size)
+static void poison(const hd_machine *machine, uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i += 4)
-        memcpy(bytes + i, &(uint32_t){HD_POISON}, 4);
+        memcpy(bytes + i, &machine->poison, 4);
 }
 
 static hd_wave_state *new_wave(hd_worker *worker)
@@ -67,7 +67,7 @@ static hd_wave_state *start_wave(hd_worker *worker, uint32_t index)
     hd_set_mask(w, HD_RUNNING, w->wave.live);
 
     memset(w->wave.state, 0, machine->model->wave_state_bytes);
-    poison(w->private_memory, (size_t)machine->sim.private_bytes * machine->lanes);
+    poison(machine, w->private_memory, (size_t)machine->sim.private_bytes * machine->lanes);
     hd_foreach(machine->poisoned_rows, row)
         hd_fill_row(w, *row, machine->rows.at[*row].initial);
     set_sysvals(w);
@@ -107,7 +107,7 @@ void hd_start_group(hd_worker *worker)
     worker->steps = 0;
     if (machine->checks_hazards)
         hd_prepare_timer(worker);
-    poison(worker->local_memory, machine->sim.local_bytes);
+    poison(machine, worker->local_memory, machine->sim.local_bytes);
     if (launch->check_uninitialised)
         memset(worker->local_shadow, UINT8_MAX, machine->sim.local_bytes);
     if (launch->check_races)

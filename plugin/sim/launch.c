@@ -3,6 +3,9 @@
 
 enum { DEFAULT_LANES = 32, MAX_PRIVATE_BYTES = 1 << 20 };
 
+/* As an address it is in no buffer, and as a float it is a NaN. */
+#define POISON 0xffbadbadU
+
 typedef struct simulation {
     hd_machine machine;
     hd_crew crew;
@@ -69,6 +72,7 @@ static void set_up_waves(hd_machine *machine)
     if (!machine->model)
         hd_fail_at(f, NULL, "there is no simulator for %s", f->target->name);
     machine->row = hd_choose_row_functions();
+    machine->poison = launch->inverts_poison ? ~POISON : POISON;
     machine->checks_hazards = f->stage == HD_FINAL && !launch->ignores_hazards;
 
     machine->lanes = f->target ? f->target->wave_size : DEFAULT_LANES;

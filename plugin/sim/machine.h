@@ -12,9 +12,6 @@
 
 #include <setjmp.h>
 
-/* As an address it is in no buffer, and as a float it is a NaN. */
-#define HD_POISON 0xffbadbadU
-
 /* The first rows hold all ones or zero: for every lane, those that run, those that pass a guard. */
 enum { HD_ALL_LANES, HD_RUNNING, HD_GUARD, HD_NUM_MASKS };
 
@@ -110,6 +107,7 @@ typedef struct hd_machine {
     hd_sim sim;
     hd_row_functions row;
     const hd_sim_model *model; /* an empty one at the generic stage */
+    uint32_t poison;           /* the word that stands for what was never set */
     unsigned lanes;
     uint32_t num_groups[3];
     uint32_t group_lanes, group_waves;

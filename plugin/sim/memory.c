@@ -127,7 +127,7 @@ static void load_once(hd_wave_state *w, const hd_uop *u, unsigned lane)
     span s = find_span(w, u, lane, address);
     uint32_t words[HD_MAX_SIZE];
     for (unsigned d = 0; d < u->num_dsts; d++)
-        words[d] = HD_POISON;
+        words[d] = w->machine->poison;
     memcpy(words, s.bytes + (address - s.first), s.available);
     if (u->generic->bytes < 4)
         words[0] = read_narrow(u->generic, (uint8_t *)words, u->generic->bytes);

@@ -14,14 +14,14 @@ hd_row *hd_row_info(const hd_translator *t, uint32_t row)
     return &t->machine->rows.at[row];
 }
 
-static uint32_t poison_of(hd_file file)
+static uint32_t poison_of(const hd_machine *machine, hd_file file)
 {
-    return file == HD_FILE_PRED || file == HD_FILE_UPRED ? 1 : HD_POISON;
+    return file == HD_FILE_PRED || file == HD_FILE_UPRED ? machine->poison & 1 : machine->poison;
 }
 
 static hd_row row_of_file(const hd_machine *machine, hd_file file)
 {
-    return (hd_row){poison_of(file), .uniform = !(machine->sim.lane_files >> file & 1)};
+    return (hd_row){poison_of(machine, file), .uniform = !(machine->sim.lane_files >> file & 1)};
 }
 
 uint32_t hd_register_row(hd_machine *machine, hd_file file, unsigned number)
@@ -75,7 +75,7 @@ static uint32_t undefined_row(hd_translator *t, hd_file file)
 {
     if (!t->undefined_rows[file])
         t->undefined_rows[file] =
-            new_rows(t->machine, 1, (hd_row){poison_of(file), .uniform = true});
+            new_rows(t->machine, 1, (hd_row){poison_of(t->machine, file), .uniform = true});
     return t->undefined_rows[file];
 }
 

@@ -16,7 +16,8 @@ typedef struct pass_checker {
     hd_func *f;
     hd_launch launch;
     hd_arg *before, *after; /* the arguments as the runs before and after the pass left them */
-    hd_bytes text;          /* the IR before it */
+    hd_arg *defined; /* 0xff for each byte that does not hang on a value that was never set */
+    hd_bytes text;   /* the IR before it */
     double tolerance;
 } pass_checker;
 
@@ -47,6 +48,7 @@ static pass_checker *new_checker(run_call *c, hd_func *f)
     checker->launch.threads = 1; /* so that atomics come in one order */
     checker->before = new_arguments(arena, &c->launch);
     checker->after = new_arguments(arena, &c->launch);
+    checker->defined = new_arguments(arena, &c->launch);
     if (c->tolerance < 0)
         checker->tolerance = may_round_differently(f) ? LOOSE_TOLERANCE : 0;
     return checker;
@@ -90,10 +92,11 @@ static const char *compare_buffer(hd_arena *arena, const run_call *c, unsigned n
     const argument *a = &c->arguments.at[n];
     element type = shown_type(a);
     for (size_t i = 0; i < a->arg.size / type.size; i++) {
+        uint64_t defined = element_bits(type, checker->defined[n].data + i * type.size);
         uint64_t x = element_bits(type, checker->before[n].data + i * type.size);
         uint64_t y = element_bits(type, checker->after[n].data + i * type.size);
         char was[ELEMENT_TEXT], now[ELEMENT_TEXT];
-        if (!elements_agree(a, x, y, checker->tolerance))
+        if (!elements_agree(a, x & defined, y & defined, checker->tolerance))
             return hd_format(arena, "changes the result: arg%u[%zu] was %s and is now %s", n, i,
                              show_element(type, x, was), show_element(type, y, now));
     }
@@ -111,21 +114,43 @@ static const char *find_difference(hd_arena *arena, const run_call *c)
 
 /* ---- A run after each pass ---- */
 
+static void copy_buffers(hd_arg *to, const hd_launch *launch)
+{
+    for (unsigned n = 0; n < launch->num_args; n++)
+        if (to[n].kind == HD_ARG_BUFFER)
+            memcpy(to[n].data, launch->args[n].data, to[n].size);
+}
+
 /* The last results become `before`, and `after` starts as the launch's own arguments. */
 static void reset_arguments(pass_checker *checker, const hd_launch *launch)
 {
     hd_arg *args = checker->before;
     checker->before = checker->after;
     checker->launch.args = checker->after = args;
-    for (unsigned n = 0; n < launch->num_args; n++)
-        if (args[n].kind == HD_ARG_BUFFER)
-            memcpy(args[n].data, launch->args[n].data, args[n].size);
+    copy_buffers(args, launch);
 }
 
 static void simulate(hd_module *m, void *data)
 {
     pass_checker *checker = data;
     hd_simulate(checker->f, &checker->launch);
+}
+
+/* A pass may change what was never set, such as the padding of a float3. Those are the bytes that
+ * change in a second run with other poison; if that one faults, all bytes count. */
+static void find_defined_bytes(pass_checker *checker, const hd_launch *launch)
+{
+    pass_checker second = *checker;
+    second.launch.args = checker->defined;
+    second.launch.inverts_poison = true;
+    copy_buffers(checker->defined, launch);
+    bool ran = hd_try(checker->f->module, simulate, &second);
+
+    for (unsigned n = 0; n < launch->num_args; n++) {
+        hd_arg *bytes = &checker->defined[n];
+        for (size_t i = 0; bytes->kind == HD_ARG_BUFFER && i < bytes->size; i++)
+            bytes->data[i] = !ran || bytes->data[i] == checker->after[n].data[i] ? UINT8_MAX : 0;
+    }
 }
 
 /* A fault here is the input's own, and the optional checks apply to this run alone. */
@@ -135,6 +160,9 @@ void check_input(run_call *c, hd_func *f)
     reset_arguments(checker, &c->launch);
     hd_simulate(f, &checker->launch);
     checker->launch.check_uninitialised = checker->launch.check_races = false;
+    if (!c->check_each)
+        return;
+    find_defined_bytes(checker, &c->launch);
     checker->text = hd_write_hir(f->module);
 }
 

@@ -48,6 +48,7 @@ typedef struct hd_launch {
     unsigned threads;   /* 0 to choose by the cores and the size of the launch */
     uint32_t seed;      /* of the order among lanes that have parted, where that is free */
     bool check_uninitialised, check_races;
+    bool inverts_poison; /* what was never set gets the opposite bits, to show what depends on it */
     bool ignores_hazards; /* for final code that `insert-hazards` has not yet seen */
     bool is_decoded;      /* so that faults can give an instruction's position */
 } hd_launch;
