@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+
+# LLVM's own clang makes a faster heddle than gcc does. CC and CXX choose another compiler.
+if(NOT DEFINED ENV{CC} AND NOT DEFINED CMAKE_C_COMPILER)
+  find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -23,6 +29,9 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 add_compile_definitions(_GNU_SOURCE HEDDLE_VERSION="${PROJECT_VERSION}"
                         HEDDLE_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 add_link_options(-B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:SHELL:-mllvm -inline-threshold=600>")
+endif()
 if(HEDDLE_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -11,7 +11,19 @@ target_compile_definitions(heddle_import PRIVATE
 # The command carries just LLVM's readers, statically and at a fixed address: loading libLLVM.so
 # takes longer than compiling most modules.
 add_library(heddle_llvm INTERFACE)
-target_link_libraries(heddle_llvm INTERFACE LLVMIRReader LLVMAnalysis LLVMTarget)
+target_link_libraries(heddle_llvm INTERFACE LLVMIRReader)
+
+# Of these two libraries only the C wrappers are wanted. As archives they would bring all of LLVM's
+# analyses, whose constructors run at every start.
+foreach(library Analysis Target)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${library}.cpp.o)
+  add_custom_command(OUTPUT ${object} DEPENDS LLVM${library}
+    COMMAND ${CMAKE_AR} x $<TARGET_FILE:LLVM${library}> ${library}.cpp.o)
+  list(APPEND wrappers ${object})
+endforeach()
+add_custom_target(heddle_llvm_wrappers DEPENDS ${wrappers})
+add_dependencies(heddle_llvm heddle_llvm_wrappers)
+target_link_libraries(heddle_llvm INTERFACE ${wrappers})
 target_link_options(heddle_llvm INTERFACE -no-pie
                     LINKER:--gc-sections,-z,nostart-stop-gc,--as-needed,--exclude-libs=ALL)
 if(NOT HEDDLE_SANITIZE)

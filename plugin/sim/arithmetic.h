@@ -6,7 +6,7 @@
 
 /* A row is one word in each lane. It starts at a multiple of a vector's size. */
 enum { HD_VECTOR_LANES = 8 };
-typedef uint32_t hd_vector __attribute__((vector_size(4 * HD_VECTOR_LANES), may_alias));
+typedef uint32_t hd_vector __attribute__((vector_size(4 * HD_VECTOR_LANES), aligned(4), may_alias));
 
 enum { HD_SOURCE_ROWS = 6 };
 
