@@ -28,8 +28,8 @@ typedef struct tracker {
 
 static void depend(tracker *t, uint32_t on, unsigned latency, hd_dependence_kind kind)
 {
-    if (on >= t->first_in_block && on != t->current)
-        hd_push(t->arena, t->edges, (hd_dependence){on - 1, latency, kind});
+    hd_push(t->arena, t->edges, (hd_dependence){on - 1, latency, kind, t->current - 1});
+    t->edges.count -= (on < t->first_in_block) | (on == t->current); /* cheaper than a branch */
 }
 
 static void depend_on_list(tracker *t, uint32_t list, hd_dependence_kind kind)
@@ -141,20 +141,17 @@ static bool is_fixed(const hd_instr *I, uint32_t properties)
 
 hd_dependences hd_find_dependences(hd_func *f, hd_arena *arena)
 {
-    uint32_t count = 0, *first_node = hd_new(arena, uint32_t, f->blocks.count + 1);
-    hd_foreach_block(f, B) {
-        first_node[B->index] = count;
-        hd_foreach_in_block(B, I)
-            I->position = count++;
-    }
-    first_node[f->blocks.count] = count;
-
-    tracker t = {f, arena, hd_new(arena, hd_dependence_node, count + 1)};
-    hd_reserve(arena, t.edges, 2 * (size_t)count + 1);
+    uint32_t *first_node = hd_new(arena, uint32_t, f->blocks.count + 1);
+    tracker t = {f, arena, hd_new(arena, hd_dependence_node, f->num_instrs + 1)};
+    size_t expected = (f->stage == HD_SELECTED ? 2 : 4) * (size_t)f->num_instrs;
+    hd_reserve(arena, t.edges, expected + 1);
+    hd_reserve(&f->scratch, t.links, f->stage == HD_SELECTED ? 1 : expected * 3 / 4);
     hd_push(&f->scratch, t.links, (link){0});
     hd_foreach_block(f, B) {
-        t.first_in_block = first_node[B->index] + 1;
+        first_node[B->index] = t.current;
+        t.first_in_block = t.current + 1;
         hd_foreach_in_block(B, I) {
+            I->position = t.current;
             uint32_t properties = hd_info(f, I)->properties;
             t.nodes[t.current++] = (hd_dependence_node){I, t.edges.count, is_fixed(I, properties)};
             if (I->op != HD_OP_PHI)
@@ -163,6 +160,7 @@ hd_dependences hd_find_dependences(hd_func *f, hd_arena *arena)
                 track_memory(&t, I, properties);
         }
     }
-    t.nodes[count].first_edge = t.edges.count;
+    first_node[f->blocks.count] = t.current;
+    t.nodes[t.current].first_edge = t.edges.count;
     return (hd_dependences){t.nodes, t.edges.at, first_node};
 }

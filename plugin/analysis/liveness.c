@@ -128,26 +128,30 @@ typedef struct demand {
     uint32_t next; /* of the same word; 0 ends the list */
 } demand;
 
+typedef struct life {
+    hd_range local; /* its range in the block that defines it */
+    uint32_t block;
+    uint32_t demands; /* the latest */
+    uint8_t file;
+} life;
+
 typedef struct walker {
     hd_func *f;
+    hd_arena *arena; /* of the result */
     hd_liveness *live;
     shape shapes[2];
     hd_vec(const hd_instr *) phis;
-    hd_range *local;    /* by word: its range in the block that defines it */
-    uint32_t *block_of; /* by word */
-    uint32_t *demand_of;
+    hd_vec(life) words;
     hd_vec(demand) demands, heap;
     hd_ranges found; /* descending */
 } walker;
 
 static inline void define(walker *w, hd_ref dst, uint32_t block, uint32_t start, uint32_t end)
 {
-    hd_liveness *live = w->live;
-    live->first_word[dst.value] = live->num_words;
-    for (unsigned i = 0; i < dst.size; i++, live->num_words++) {
-        live->file[live->num_words] = dst.file;
-        w->local[live->num_words] = (hd_range){start, end, live->num_words};
-        w->block_of[live->num_words] = block;
+    w->live->first_word[dst.value] = w->words.count;
+    for (unsigned i = 0; i < dst.size; i++) {
+        life fresh = {{start, end, w->words.count}, block, .file = dst.file};
+        hd_push(w->arena, w->words, fresh);
     }
 }
 
@@ -161,16 +165,15 @@ static inline uint32_t first_word_of(const walker *w, hd_ref src)
 
 static inline void use(walker *w, hd_ref src, uint32_t block, uint32_t end)
 {
-    uint32_t first = first_word_of(w, src);
-    for (uint32_t word = first; word < first + src.size; word++) {
-        uint32_t latest = w->demand_of[word];
-        if (w->block_of[word] == block) {
-            w->local[word].end = end;
-        } else if (w->demands.at[latest].block == block) {
-            w->demands.at[latest].end = end;
+    life *first = &w->words.at[first_word_of(w, src)];
+    for (life *x = first; x < first + src.size; x++) {
+        if (x->block == block) {
+            x->local.end = end;
+        } else if (w->demands.at[x->demands].block == block) {
+            w->demands.at[x->demands].end = end;
         } else {
-            w->demand_of[word] = w->demands.count;
-            hd_push(&w->f->scratch, w->demands, (demand){end, block, latest});
+            hd_push(&w->f->scratch, w->demands, (demand){end, block, x->demands});
+            x->demands = w->demands.count - 1;
         }
     }
 }
@@ -187,10 +190,10 @@ static void visit(walker *w, const hd_instr *I, uint32_t position)
     }
 
     if (hd_is_renaming(I)) {
-        uint32_t word = first_word_of(w, I->src[0]);
+        uint32_t next = first_word_of(w, I->src[0]);
         hd_foreach_dst(I, d) {
-            w->live->first_word[I->dst[d].value] = word;
-            word += I->dst[d].size;
+            w->live->first_word[I->dst[d].value] = next;
+            next += I->dst[d].size;
         }
         return;
     }
@@ -283,14 +286,14 @@ static uint32_t meet_demand(walker *w, demand d, uint32_t home, hd_graph graph)
     return d.block;
 }
 
-static hd_ranges find_ranges(walker *w, uint32_t word, hd_arena *arena)
+static hd_ranges find_ranges(walker *w, life *x)
 {
-    hd_graph graph = hd_graph_of(w->live->file[word]);
-    uint32_t home = w->block_of[word], covered = UINT32_MAX;
-    hd_range local = w->local[word];
+    hd_graph graph = hd_graph_of(x->file);
+    uint32_t home = x->block, covered = UINT32_MAX;
+    hd_range local = x->local;
 
     w->found.count = 0;
-    for (uint32_t i = w->demand_of[word]; i; i = w->demands.at[i].next)
+    for (uint32_t i = x->demands; i; i = w->demands.at[i].next)
         push_demand(w, w->demands.at[i]);
     while (w->heap.count) {
         demand d = pop_latest_demand(w);
@@ -304,50 +307,33 @@ static hd_ranges find_ranges(walker *w, uint32_t word, hd_arena *arena)
     cover(w, local.start, local.end);
 
     uint32_t count = w->found.count;
-    hd_ranges ranges = {count == 1 ? &w->local[word] : hd_new(arena, hd_range, count), count,
-                        count};
+    hd_ranges ranges = {count == 1 ? &x->local : hd_new(w->arena, hd_range, count), count, count};
     for (uint32_t i = 0; i < count; i++)
-        ranges.at[count - 1 - i] = (hd_range){w->found.at[i].start, w->found.at[i].end, word};
+        ranges.at[count - 1 - i] = (hd_range){w->found.at[i].start, w->found.at[i].end, local.word};
     return ranges;
-}
-
-static size_t count_words(const hd_func *f)
-{
-    size_t count = 0;
-    for (uint32_t v = 0; v < f->defs.count; v++) {
-        const hd_instr *I = f->defs.at[v];
-        if (I)
-            hd_foreach_ssa_dst(I, d)
-                count += I->dst[d].value == v ? I->dst[d].size : 0;
-    }
-    return count;
 }
 
 hd_liveness *hd_compute_liveness(hd_func *f, hd_arena *arena)
 {
-    size_t most = count_words(f);
     hd_liveness *live = hd_new(arena, hd_liveness, 1);
     live->first_word = hd_new(arena, uint32_t, f->defs.count);
-    live->file = hd_new(arena, uint8_t, most);
     live->block_start = hd_new(arena, uint32_t, f->blocks.count + 1);
     memset(live->first_word, 0xff, f->defs.count * sizeof(uint32_t));
 
-    walker w = {
-        .f = f,
-        .live = live,
-        .shapes[HD_LANE_GRAPH] = new_shape(f),
-        .local = hd_new(arena, hd_range, most),
-        .block_of = hd_new(&f->scratch, uint32_t, most),
-        .demand_of = hd_new(&f->scratch, uint32_t, most),
-    };
-    hd_push(&f->scratch, w.demands, (demand){.block = UINT32_MAX});
+    walker w = {f, arena, live, .shapes[HD_LANE_GRAPH] = new_shape(f)};
     w.shapes[HD_WAVE_GRAPH] = f->has_wave_graph ? new_shape(f) : w.shapes[HD_LANE_GRAPH];
+    hd_reserve(arena, w.words, f->num_instrs + f->num_instrs / 3);
+    hd_push(&f->scratch, w.demands, (demand){.block = UINT32_MAX});
     walk_forwards(&w);
 
+    live->num_words = w.words.count;
+    live->file = hd_new(arena, uint8_t, live->num_words);
     live->ranges = hd_new(arena, hd_ranges, live->num_words);
-    for (uint32_t word = 0; word < live->num_words; word++)
-        live->ranges[word] =
-            w.demand_of[word] ? find_ranges(&w, word, arena) : (hd_ranges){&w.local[word], 1, 1};
+    for (uint32_t i = 0; i < live->num_words; i++) {
+        life *x = &w.words.at[i];
+        live->file[i] = x->file;
+        live->ranges[i] = x->demands ? find_ranges(&w, x) : (hd_ranges){&x->local, 1, 1};
+    }
     return live;
 }
 
@@ -384,41 +370,15 @@ bool hd_is_live_at(const hd_liveness *live, uint32_t word, uint32_t position)
 uint32_t *hd_pressure(const hd_liveness *live, hd_file file, hd_arena *arena)
 {
     uint32_t *pressure = hd_new(arena, uint32_t, live->num_positions + 1);
-    for (uint32_t word = 0; word < live->num_words; word++) {
-        if (live->file[word] != file)
+    for (uint32_t i = 0; i < live->num_words; i++) {
+        if (live->file[i] != file)
             continue;
-        hd_foreach(live->ranges[word], range) {
+        hd_foreach(live->ranges[i], range) {
             pressure[range->start]++;
             pressure[range->end]--;
         }
     }
-    for (uint32_t position = 0; position < live->num_positions; position++)
-        pressure[position + 1] += pressure[position];
+    for (uint32_t position = 0, sum = 0; position <= live->num_positions; position++)
+        pressure[position] = sum += pressure[position];
     return pressure;
 }
-
-static bool print_pressure(hd_func *f)
-{
-    const hd_liveness *live = hd_get_liveness(f);
-    const uint32_t *lane = hd_pressure(live, HD_FILE_LANE, &f->scratch);
-    const uint32_t *uniform = hd_pressure(live, HD_FILE_UNIFORM, &f->scratch);
-    FILE *out = hd_tuning_of(f)->report;
-
-    hd_foreach_block(f, B) {
-        uint32_t position = live->block_start[B->index];
-        fprintf(out, "%4u %4u  ", lane[position], uniform[position]);
-        hd_print_block_name(out, B);
-        fputs(":\n", out);
-        hd_foreach_in_block(B, I) {
-            position += 2;
-            fprintf(out, "%4u %4u      ", lane[position + 1], uniform[position + 1]);
-            hd_print_instr(out, f, I);
-            fputc('\n', out);
-        }
-    }
-    return false;
-}
-
-HD_PASS("print-pressure", print_pressure,
-        .summary = "print the live per-lane and uniform words after each instruction",
-        .stages = HD_AT_SSA);

@@ -224,11 +224,12 @@ const intrinsic *im_find_builtin(importer *im, LLVMValueRef function, const char
 text_functions im_scan_text(hd_arena *arena, const char *text, size_t size);
 const char *im_name(importer *im, LLVMValueRef v);
 void im_locate(importer *im, LLVMValueRef v, uint32_t text_line);
-void im_label_blocks(importer *im, LLVMValueRef function);
+uint32_t im_label_blocks(importer *im, LLVMValueRef function); /* returns its instructions */
 hd_loc im_locate_function(importer *im, LLVMValueRef function);
 _Noreturn void im_fail(importer *im, const char *format, ...) HD_PRINTF(2, 3);
 
 /* values.c */
+void im_make_room(hd_arena *arena, table *t, uint32_t count);
 struct entry *im_entry(hd_arena *arena, table *t, const void *key); /* zeroed if it is new */
 void *im_fact(importer *im, const void *key, size_t size);          /* likewise */
 void im_count_work(importer *im, uint64_t amount);

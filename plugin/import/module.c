@@ -273,10 +273,11 @@ static void finish_kernel(importer *im)
 static void import_kernel(importer *im, LLVMValueRef kernel)
 {
     im->kernel = kernel;
-    im_label_blocks(im, kernel);
+    uint32_t size = im_label_blocks(im, kernel);
     im->copies_params = im->has_flat_access = false;
     for (im->attempt = 0;; im->attempt++) {
         start_kernel(im);
+        im_make_room(&im->scratch, &im->values, HD_MIN(size + size / 4, MAX_KERNEL_WORK));
         import_params(im);
         im_import_body(im, kernel);
         im_write_variables(im);

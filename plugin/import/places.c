@@ -103,9 +103,9 @@ static bool is_numbered(LLVMValueRef v)
 }
 
 /* Gives each block the label that LLVM would print: its name, or its number among the unnamed. */
-void im_label_blocks(importer *im, LLVMValueRef function)
+uint32_t im_label_blocks(importer *im, LLVMValueRef function)
 {
-    unsigned number = 0;
+    unsigned number = 0, count = 0;
     for (LLVMValueRef param = LLVMGetFirstParam(function); param; param = LLVMGetNextParam(param))
         number += is_numbered(param);
 
@@ -115,9 +115,10 @@ void im_label_blocks(importer *im, LLVMValueRef function)
         if (!*block->label)
             block->label = hd_format(&im->arena, "%u", number++);
         next = LLVMGetNextBasicBlock(B);
-        for (LLVMValueRef I = LLVMGetFirstInstruction(B); next && I; I = LLVMGetNextInstruction(I))
-            number += is_numbered(I);
+        for (LLVMValueRef I = LLVMGetFirstInstruction(B); I; I = LLVMGetNextInstruction(I), count++)
+            number += next && is_numbered(I);
     }
+    return count;
 }
 
 void im_fail(importer *im, const char *format, ...)

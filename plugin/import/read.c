@@ -63,15 +63,21 @@ static LLVMModuleRef parse_bitcode(hd_module *m, const hd_input *input, LLVMCont
     return source;
 }
 
+/* Of zero bytes in what should be text. */
+static const char *guess_cause(const hd_module *m, const hd_input *input)
+{
+    if (has_prefix(input->bytes, input->size, "\xff\xfe"))
+        return ": text must be UTF-8, not UTF-16";
+    return m->target ? "" : ": a binary needs its target named";
+}
+
 static LLVMModuleRef parse_text(hd_module *m, const hd_input *input, LLVMContextRef context,
                                 const char *name)
 {
     if (memchr(input->bytes, 0, input->size))
         hd_fail(m, hd_new_loc(m, name, 0, 0),
                 "this is neither LLVM IR, heddle IR nor code for the target%s",
-                has_prefix(input->bytes, input->size, "\xff\xfe")
-                    ? ": text must be UTF-8, not UTF-16"
-                    : "");
+                guess_cause(m, input));
 
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRangeCopy(input->bytes, input->size, "in");

@@ -12,16 +12,21 @@ static struct entry *probe(const table *t, const void *key)
     }
 }
 
+void im_make_room(hd_arena *arena, table *t, uint32_t count)
+{
+    table old = *t;
+    for (t->capacity = 256; t->capacity <= 2 * count;)
+        t->capacity *= 2;
+    t->entries = hd_new(arena, struct entry, t->capacity);
+    for (uint32_t i = 0; i < old.capacity; i++)
+        if (old.entries[i].key)
+            *probe(t, old.entries[i].key) = old.entries[i];
+}
+
 struct entry *im_entry(hd_arena *arena, table *t, const void *key)
 {
-    if (2 * t->count >= t->capacity) {
-        table old = *t;
-        t->capacity = old.capacity ? 4 * old.capacity : 256;
-        t->entries = hd_new(arena, struct entry, t->capacity);
-        for (uint32_t i = 0; i < old.capacity; i++)
-            if (old.entries[i].key)
-                *probe(t, old.entries[i].key) = old.entries[i];
-    }
+    if (2 * t->count >= t->capacity)
+        im_make_room(arena, t, 2 * t->count);
     struct entry *e = probe(t, key);
     t->count += !e->key;
     e->key = key;

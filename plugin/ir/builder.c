@@ -1,5 +1,5 @@
 /* Cursors, and the instructions that they make. */
-#include "heddle/target.h"
+#include "heddle/pass.h"
 
 hd_builder hd_before(hd_instr *I)
 {
@@ -64,17 +64,28 @@ static void unlink_instr(hd_instr *I)
     I->block = NULL;
 }
 
+static hd_instr *new_instr(hd_func *f, unsigned num_dsts, unsigned num_srcs)
+{
+    return hd_alloc(&f->code, sizeof(hd_instr) + ((size_t)num_dsts + num_srcs) * sizeof(hd_ref));
+}
+
+static void find_operands(hd_instr *I)
+{
+    I->dst = (hd_ref *)(I + 1);
+    I->src = I->dst + I->num_dsts;
+    I->srcs_moved = false;
+}
+
 hd_instr *hd_emit(hd_builder *b, unsigned op, unsigned num_dsts, unsigned num_srcs)
 {
-    hd_instr *I =
-        hd_alloc(&b->f->arena, sizeof *I + ((size_t)num_dsts + num_srcs) * sizeof(hd_ref));
-    I->dst = (hd_ref *)(I + 1);
-    I->src = I->dst + num_dsts;
+    hd_instr *I = new_instr(b->f, num_dsts, num_srcs);
     I->op = op;
     I->num_dsts = num_dsts;
     I->num_srcs = num_srcs;
     I->loc = b->loc;
     I->flags = b->flags;
+    find_operands(I);
+    b->f->num_instrs++;
     link_instr(b, I);
     return I;
 }
@@ -90,17 +101,22 @@ hd_instr *hd_build(hd_builder *b, unsigned op, const hd_ref *dsts, size_t num_ds
     return I;
 }
 
+/* All but the results. */
+static inline hd_instr *copy_instr(hd_builder *b, const hd_instr *I)
+{
+    hd_instr *copy = new_instr(b->f, I->num_dsts, I->num_srcs);
+    *copy = *I;
+    find_operands(copy);
+    hd_foreach_src(I, s)
+        copy->src[s] = I->src[s];
+    b->f->num_instrs++;
+    link_instr(b, copy);
+    return copy;
+}
+
 hd_instr *hd_clone(hd_builder *b, const hd_instr *I)
 {
-    hd_instr *copy = hd_emit(b, I->op, I->num_dsts, I->num_srcs);
-    hd_instr links = *copy;
-    *copy = *I;
-    copy->prev = links.prev;
-    copy->next = links.next;
-    copy->block = links.block;
-    copy->dst = links.dst;
-    copy->srcs_moved = false;
-    copy->src = memcpy(links.src, I->src, I->num_srcs * sizeof(hd_ref));
+    hd_instr *copy = copy_instr(b, I);
     hd_foreach_dst(I, d) {
         hd_ref r = I->dst[d];
         if (r.kind == HD_SSA)
@@ -108,6 +124,24 @@ hd_instr *hd_clone(hd_builder *b, const hd_instr *I)
         hd_set_dst(b->f, copy, d, r);
     }
     return copy;
+}
+
+void hd_compact(hd_func *f)
+{
+    hd_arena old = f->code;
+    f->code = (hd_arena){0};
+    f->num_instrs = 0;
+    f->valid_analyses &= ~HD_USES;
+    hd_foreach_block(f, B) {
+        const hd_instr *I = B->first;
+        B->first = B->last = NULL;
+        for (hd_builder b = {f, B}; I; I = I->next) {
+            hd_instr *copy = copy_instr(&b, I);
+            hd_foreach_dst(I, d)
+                hd_set_dst(f, copy, d, I->dst[d]);
+        }
+    }
+    hd_arena_release(&old);
 }
 
 void hd_move(hd_builder *b, hd_instr *I)
@@ -126,7 +160,19 @@ void hd_remove(hd_instr *I)
     hd_foreach_ssa_dst(I, d)
         if (f->defs.at[I->dst[d].value] == I)
             f->defs.at[I->dst[d].value] = NULL;
+    f->num_instrs--;
     unlink_instr(I);
+}
+
+void hd_reorder_block(hd_block *B, hd_instr *const *order, uint32_t count)
+{
+    B->first = order[0];
+    B->last = order[count - 1];
+    B->first->prev = B->last->next = NULL;
+    for (uint32_t i = 1; i < count; i++) {
+        order[i - 1]->next = order[i];
+        order[i]->prev = order[i - 1];
+    }
 }
 
 static unsigned power_of_two_above(unsigned n)
@@ -139,7 +185,7 @@ void hd_resize_srcs(hd_instr *I, unsigned count)
     /* Sources that have left their instruction have room up to a power of two, so that a phi can
      * gain them one at a time. */
     if (count > (I->srcs_moved ? power_of_two_above(I->num_srcs) : I->num_srcs)) {
-        hd_ref *grown = hd_new(&I->block->func->arena, hd_ref, power_of_two_above(count));
+        hd_ref *grown = hd_new(&I->block->func->code, hd_ref, power_of_two_above(count));
         I->src = memcpy(grown, I->src, I->num_srcs * sizeof(hd_ref));
         I->srcs_moved = true;
     }

@@ -40,6 +40,7 @@ hd_func *hd_new_func(hd_module *m, const char *name)
 void hd_free_func(hd_func *f)
 {
     hd_release_scratch(f);
+    hd_arena_release(&f->code);
     hd_arena_release(&f->arena);
 }
 

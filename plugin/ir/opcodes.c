@@ -57,22 +57,6 @@ hd_ref hd_operand_shape(const hd_instr *I, char letter)
     }
 }
 
-bool hd_constant(const hd_func *f, hd_ref r, uint64_t *bits)
-{
-    if (hd_has_mods(r))
-        return false;
-    if (r.kind == HD_IMM) {
-        *bits = r.value;
-        return true;
-    }
-    const hd_instr *def = hd_def_if(f, r, HD_OP_COLLECT);
-    if (!def || r.size != 2 || def->num_srcs != 2 || def->src[0].kind != HD_IMM ||
-        def->src[1].kind != HD_IMM)
-        return false;
-    *bits = def->src[0].value | (uint64_t)def->src[1].value << 32;
-    return true;
-}
-
 bool hd_has_effects(const hd_func *f, const hd_instr *I)
 {
     if (hd_is(f, I, HD_IS_WRITES | HD_IS_TERMINATOR | HD_IS_BRANCH | HD_IS_PADDING) ||

@@ -26,14 +26,20 @@ typedef struct numbering {
     const hd_dominance *dom;
     entry *table;
     uint32_t mask;
-    uint32_t *number;           /* by value: that of an equal one, plus one; or 0 */
+    uint32_t num_values;
+    uint32_t *renumber;         /* by value, and a spare: xor this for the first that is equal */
     uint32_t position, horizon; /* of the current instruction, and of the first that may serve */
     hd_instr *past_phis; /* the first instruction after this block's, once one was replaced */
 } numbering;
 
 static uint32_t number_of(const numbering *n, hd_ref r)
 {
-    return r.kind == HD_SSA && n->number[r.value] ? n->number[r.value] - 1 : r.value;
+    return r.value ^ n->renumber[hd_value_or(r, n->num_values)];
+}
+
+static void equate(numbering *n, hd_ref r, hd_ref first)
+{
+    n->renumber[r.value] = r.value ^ number_of(n, first);
 }
 
 /* A source with its value's number. Two counters that start alike and take the same steps are
@@ -122,7 +128,7 @@ static void replace(numbering *n, hd_instr *I, hd_instr *first)
 {
     first->flags &= I->flags;
     hd_foreach_ssa_dst(I, d)
-        n->number[I->dst[d].value] = number_of(n, first->dst[d]) + 1;
+        equate(n, I->dst[d], first->dst[d]);
     if (I->op == HD_OP_PHI) {
         hd_builder b = n->past_phis ? hd_before(n->past_phis) : hd_after(I);
         hd_move(&b, n->past_phis = I);
@@ -151,7 +157,7 @@ static bool number_instr(numbering *n, hd_instr *I)
         }
     }
     if (first && is_constant(n->f, I))
-        n->number[I->dst[0].value] = number_of(n, first->dst[0]) + 1;
+        equate(n, I->dst[0], first->dst[0]);
     e->value = I->dst[0].value + 1;
     return false;
 }
@@ -186,10 +192,14 @@ static bool number_block(numbering *n, hd_block *B)
 static bool cse(hd_func *f)
 {
     uint32_t size = 16;
-    while (size < f->defs.count + f->defs.count / 4)
+    while (size < 5 * (uint64_t)f->num_instrs / 2)
         size *= 2;
-    numbering n = {f, hd_get_dominance(f, HD_WAVE_GRAPH), hd_new(&f->scratch, entry, size),
-                   size - 1, hd_new(&f->scratch, uint32_t, f->defs.count)};
+    numbering n = {f,
+                   hd_get_dominance(f, HD_WAVE_GRAPH),
+                   hd_new(&f->scratch, entry, size),
+                   size - 1,
+                   f->defs.count,
+                   hd_new(&f->scratch, uint32_t, f->defs.count + 1)};
 
     /* In pre-order, an entry that does not dominate this block dominates no later one. */
     hd_blocks preorder = hd_preorder(f, n.dom);

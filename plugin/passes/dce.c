@@ -12,7 +12,7 @@ typedef enum state { UNSEEN, DOUBTFUL, NEEDED } state;
 
 typedef struct sweep {
     hd_func *f;
-    uint8_t *states; /* by value */
+    uint8_t *states; /* by value, and a spare */
     hd_vec(hd_instr *) doubtful, revived;
 } sweep;
 
@@ -30,21 +30,22 @@ static bool is_read(const sweep *w, const hd_instr *I)
     return false;
 }
 
-static void need_sources(sweep *w, const hd_instr *I)
+static inline void need_sources(sweep *w, const hd_instr *I)
 {
-    hd_foreach_ssa_src(I, s) {
-        if (w->states[I->src[s].value] == DOUBTFUL) {
+    hd_foreach_src(I, s) {
+        uint8_t *state = &w->states[hd_value_or(I->src[s], w->f->defs.count)];
+        if (*state == DOUBTFUL) {
             hd_instr *def = hd_def(w->f, I->src[s]);
             set_results(w, def, NEEDED);
             hd_push(&w->f->scratch, w->revived, def);
         }
-        w->states[I->src[s].value] = NEEDED;
+        *state = NEEDED;
     }
 }
 
 static bool dce(hd_func *f)
 {
-    sweep w = {f, hd_new(&f->scratch, uint8_t, f->defs.count)};
+    sweep w = {f, hd_new(&f->scratch, uint8_t, f->defs.count + 1)};
 
     hd_foreach_block_reverse(f, B) {
         hd_foreach_in_block_reverse(B, I) {

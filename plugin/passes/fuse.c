@@ -13,7 +13,7 @@ typedef struct fuser {
     hd_func *f;
     hd_builder b;
     const hd_known_table *known;
-    uint8_t *num_uses; /* by value, up to two */
+    uint32_t *num_uses; /* by value, and a spare */
     uint32_t num_values;
 } fuser;
 
@@ -153,11 +153,14 @@ static hd_ref fuse_instr(fuser *u, const hd_instr *I)
 
 static bool fuse(hd_func *f)
 {
-    fuser u = {
-        f, {f}, hd_get_known_bits(f), hd_new(&f->scratch, uint8_t, f->defs.count), f->defs.count};
+    fuser u = {f,
+               {f},
+               hd_get_known_bits(f),
+               hd_new(&f->scratch, uint32_t, f->defs.count + 1),
+               f->defs.count};
     hd_foreach_instr(f, I)
-        hd_foreach_ssa_src(I, s)
-            u.num_uses[I->src[s].value] += u.num_uses[I->src[s].value] < 2;
+        hd_foreach_src(I, s)
+            u.num_uses[hd_value_or(I->src[s], u.num_values)]++;
 
     bool changed = false;
     hd_foreach_block_reverse(f, B) {

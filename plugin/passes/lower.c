@@ -125,4 +125,5 @@ static bool lower(hd_func *f)
 }
 
 HD_PASS("lower", lower, .summary = "expand the operations that the target lacks",
-        .stages = HD_AT_GENERIC, .required = true, .needs_target = true);
+        .stages = HD_AT_GENERIC, .keeps = HD_CFG | HD_UNLESS_EDITED, .required = true,
+        .needs_target = true);

@@ -182,6 +182,14 @@ static bool accepts(const hd_pass *pass, const hd_func *f)
     return stages_of(pass) >> f->stage & 1;
 }
 
+static bool is_loaded(const hd_pass *pass, const hd_options *options)
+{
+    hd_foreach(options->extra_passes, extra)
+        if (*extra == pass)
+            return true;
+    return false;
+}
+
 static void run_step(hd_func *f, step *s, const hd_options *options, FILE *log)
 {
     const hd_pass *pass = s->pass;
@@ -204,8 +212,11 @@ static void run_step(hd_func *f, step *s, const hd_options *options, FILE *log)
 
     if (s->print || (changed && options->print_changed))
         dump(log, f, pass->name);
-    if (options->tuning.verify_each) {
-        if (f->cfg_edits != cfg_edits && (!changed || pass->keeps & HD_CFG))
+
+    /* IR that a new pass breaks would otherwise crash some later one. */
+    if (options->tuning.verify_each || is_loaded(pass, options)) {
+        bool keeps_graph = pass->keeps & HD_CFG && !(pass->keeps & HD_UNLESS_EDITED);
+        if (f->cfg_edits != cfg_edits && (!changed || keeps_graph))
             hd_fail_at(f, NULL, "pass %s changed the control flow, but says that it did not",
                        pass->name);
         hd_verify(f, hd_format(&f->scratch, "after %s", pass->name));

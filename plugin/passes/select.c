@@ -66,8 +66,7 @@ static void place_in_lanes(hd_instr *I)
 static void count_uses(hd_selector *sel, const hd_ref *srcs, unsigned count, int change)
 {
     for (unsigned s = 0; s < count; s++)
-        if (srcs[s].kind == HD_SSA && srcs[s].value < sel->num_values)
-            sel->num_uses[srcs[s].value] += change;
+        sel->num_uses[HD_MIN(hd_value_or(srcs[s], UINT32_MAX), sel->num_values)] += change;
 }
 
 static bool is_dead(const hd_selector *sel, const hd_instr *I)
@@ -120,7 +119,7 @@ void hd_select_func(hd_func *f, hd_selector *sel)
     sel->b.f = f;
     sel->uniformity = hd_get_uniformity(f);
     sel->num_values = f->defs.count;
-    sel->num_uses = hd_new(&f->scratch, uint32_t, f->defs.count);
+    sel->num_uses = hd_new(&f->scratch, uint32_t, f->defs.count + 1);
     hd_foreach_instr(f, I) {
         I->position = ORIGINAL;
         count_uses(sel, I->src, I->num_srcs, 1);
@@ -157,11 +156,13 @@ static bool select_instructions(hd_func *f)
 {
     require_structure(f);
     f->target->select(f);
+    hd_compact(f); /* over half of its memory is now that of generic instructions */
     return true;
 }
 
 HD_PASS("select", select_instructions, .summary = "choose the target's instructions and files",
-        .stages = HD_AT_GENERIC, .required = true, .needs_target = true);
+        .stages = HD_AT_GENERIC, .keeps = HD_CFG | HD_UNLESS_EDITED, .required = true,
+        .needs_target = true);
 
 /* ---- For the targets ---- */
 

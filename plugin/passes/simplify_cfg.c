@@ -316,4 +316,4 @@ static bool simplify_cfg(hd_func *f)
 
 HD_PASS("simplify-cfg", simplify_cfg,
         .summary = "merge blocks and turn short branches into selects", .stages = HD_AT_GENERIC,
-        .keeps = HD_KNOWN_BITS);
+        .keeps = HD_CFG | HD_UNLESS_EDITED | HD_KNOWN_BITS);

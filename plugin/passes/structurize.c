@@ -220,6 +220,9 @@ static void close_divergent_loops(hd_func *f)
     if (!hd_get_loops(f, HD_LANE_GRAPH)->all.count)
         return;
     const hd_uniformity *u = hd_get_uniformity(f);
+    if (!memchr(u->divergent_loop, true, u->loops->all.count))
+        return;
+    hd_invalidate(f, HD_UNIFORMITY);
     hd_ref *copies = hd_new(&f->scratch, hd_ref, f->defs.count);
     hd_foreach_instr(f, I) {
         hd_foreach_ssa_src(I, s) {
@@ -260,4 +263,5 @@ static bool structurize(hd_func *f)
 }
 
 HD_PASS("structurize", structurize, .summary = "make the control flow reducible and lay it out",
-        .stages = HD_AT_GENERIC, .required = true);
+        .stages = HD_AT_GENERIC, .keeps = HD_CFG | HD_UNIFORMITY | HD_UNLESS_EDITED,
+        .required = true);

@@ -72,6 +72,7 @@ typedef struct bank {
     uint32_t until[HD_MAX_REGISTERS];     /* the end of the owner's current range */
     hd_ranges bookings[HD_MAX_REGISTERS]; /* what the plan wants it for; the soonest is last */
     state *entries, *exits;               /* by block */
+    state saved;                          /* the latest of those */
     reg_set *free_on_entry;               /* by block, if it has one predecessor */
 } bank;
 
@@ -117,7 +118,7 @@ static inline bool is_in(const bank *k, hd_ref r)
 /* The results, and then the sources. */
 static inline hd_ref operand_of(const hd_instr *I, unsigned i)
 {
-    return i < I->num_dsts ? I->dst[i] : I->src[i - I->num_dsts];
+    return *(i < I->num_dsts ? I->dst + i : I->src + (i - I->num_dsts));
 }
 
 static inline bool is_in_graph(const hd_block *B, hd_graph graph)

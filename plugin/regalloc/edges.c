@@ -10,9 +10,14 @@ static state current_state(const bank *k)
     return (state){(word **)k->owner, k->used};
 }
 
-static state save_state(allocator *ra, const bank *k)
+/* Many blocks change nothing, and share the copy of the one before. */
+static state save_state(allocator *ra, bank *k)
 {
-    return (state){hd_copy(ra->arena, (const void *)k->owner, k->used * sizeof(word *)), k->used};
+    size_t size = k->used * sizeof(word *);
+    if (k->saved.count != k->used ||
+        (size && memcmp((const void *)k->saved.owner, (const void *)k->owner, size) != 0))
+        k->saved = (state){hd_copy(ra->arena, (const void *)k->owner, size), k->used};
+    return k->saved;
 }
 
 static void note_state(state s, bool present)

@@ -84,20 +84,22 @@ static void prepare_ties(hd_instr *I)
 
 /* A target may assign a file by itself, but not a part of one. */
 typedef struct file_use {
-    bool has_values;
-    const hd_instr *names_register;
+    unsigned with_values; /* a bit for each file */
+    const hd_instr *names_register[HD_NUM_FILES];
 } file_use;
 
-static void check_operands(const hd_instr *I, bool has_lanes, file_use *files)
+static void check_operands(const hd_instr *I, bool has_lanes, file_use *use)
 {
+    unsigned with_values = 0;
     for (unsigned i = 0; i < I->num_dsts + I->num_srcs; i++) {
         hd_ref r = operand_of(I, i);
-        files[r.file].has_values |= r.kind == HD_SSA;
-        if (is_handed_out(I, r))
-            files[r.file].names_register = I;
-        require(has_lanes || r.kind != HD_SSA || hd_graph_of(r.file) == HD_WAVE_GRAPH, I,
-                "a per-lane value lies in a block that no lane reaches");
+        with_values |= (r.kind == HD_SSA) << r.file;
+        if (r.kind == HD_REG && is_handed_out(I, r))
+            use->names_register[r.file] = I;
     }
+    use->with_values |= with_values;
+    require(has_lanes || !(with_values & (1 << HD_FILE_LANE | 1 << HD_FILE_PRED)), I,
+            "a per-lane value lies in a block that no lane reaches");
     if (I->op == HD_OP_MOV || I->op == HD_OP_PCOPY || I->op == HD_OP_LANE_COPY)
         hd_foreach_dst(I, d)
             require(can_fill(I->src[d], I->dst[d]), I, "a copy's source must fit its result");
@@ -105,7 +107,7 @@ static void check_operands(const hd_instr *I, bool has_lanes, file_use *files)
 
 void hd_ra_prepare(hd_func *f)
 {
-    file_use files[HD_NUM_FILES] = {0};
+    file_use use = {0};
     hd_foreach_block(f, B) {
         hd_builder after_phis = hd_after_phis(B);
         bool has_lanes = is_in_graph(B, HD_LANE_GRAPH);
@@ -114,14 +116,14 @@ void hd_ra_prepare(hd_func *f)
                 prepare_preload(I, &after_phis);
                 continue;
             }
-            check_operands(I, has_lanes, files);
+            check_operands(I, has_lanes, &use);
             if (I->op == HD_OP_PHI)
                 prepare_phi(I, &after_phis);
             else
                 prepare_ties(I);
         }
     }
-    for (const file_use *use = files; use < files + HD_NUM_FILES; use++)
-        require(!use->has_values || !use->names_register, use->names_register,
-                "only `preload` may name a register that is handed out");
+    for (hd_file file = 0; file < HD_NUM_FILES; file++)
+        require(!(use.with_values >> file & 1) || !use.names_register[file],
+                use.names_register[file], "only `preload` may name a register that is handed out");
 }

@@ -17,6 +17,7 @@ enum {
     HD_UNIFORMITY = 1 << 10,
     HD_LIVENESS = 1 << 11,
     HD_KNOWN_BITS = 1 << 12,
+    HD_UNLESS_EDITED = 1 << 16, /* with HD_CFG: the pass may edit the graph, which drops them */
 };
 
 typedef void *hd_compute(hd_func *f, hd_graph graph, hd_arena *arena);

@@ -59,6 +59,13 @@ hd_instr *hd_clone(hd_builder *b, const hd_instr *I);
 void hd_move(hd_builder *b, hd_instr *I);
 void hd_remove(hd_instr *I);
 
+/* `order` holds all of the block's instructions, of which there is at least one. */
+void hd_reorder_block(hd_block *B, hd_instr *const *order, uint32_t count);
+
+/* Copies the instructions to fresh memory in their order, and frees that of the removed ones. No
+ * pointer to an instruction stays good. */
+void hd_compact(hd_func *f);
+
 /* Keeps the sources that fit; new ones are HD_NONE. */
 void hd_resize_srcs(hd_instr *I, unsigned count);
 

@@ -14,6 +14,7 @@ typedef struct hd_dependence {
     uint32_t on;      /* an earlier node of the same block */
     uint16_t latency; /* cycles from its issue to this one's */
     uint16_t kind;
+    uint32_t of; /* the node that depends */
 } hd_dependence;
 
 typedef struct hd_dependence_node {

@@ -81,6 +81,13 @@ static inline bool hd_is_imm(hd_ref r, uint32_t bits)
     return r.kind == HD_IMM && r.value == bits;
 }
 
+/* For a table by value with a spare entry, which all other operands then share. That is quicker
+ * than a branch on the kind, which cannot be predicted. */
+static inline uint32_t hd_value_or(hd_ref r, uint32_t spare)
+{
+    return spare ^ ((r.value ^ spare) & -(uint32_t)(r.kind == HD_SSA));
+}
+
 static inline bool hd_has_mods(hd_ref r)
 {
     return r.neg || r.abs || r.inv || r.swizzle;
@@ -389,7 +396,9 @@ struct hd_func {
     hd_names block_names; /* how often each was asked for */
     uint64_t address;     /* of decoded code, in its file's address space */
     hd_arena arena;       /* owns all of the above */
+    hd_arena code;        /* owns the instructions */
     hd_arena scratch;     /* released after each pass */
+    uint32_t num_instrs;  /* at least as many as there are, for sizing arrays */
     uint32_t cfg_edits;
     uint32_t valid_analyses;
     struct hd_cached {
@@ -447,7 +456,20 @@ static inline hd_instr *hd_def_if(const hd_func *f, hd_ref r, unsigned op)
 unsigned hd_atomic_opcode(const hd_instr *I);
 
 /* Whether an operand is an immediate, or a `collect` of two. */
-bool hd_constant(const hd_func *f, hd_ref r, uint64_t *bits);
+static inline bool hd_constant(const hd_func *f, hd_ref r, uint64_t *bits)
+{
+    if (hd_has_mods(r))
+        return false;
+    if (r.kind == HD_IMM) {
+        *bits = r.value;
+        return true;
+    }
+    const hd_instr *def = r.size == 2 ? hd_def_if(f, r, HD_OP_COLLECT) : NULL;
+    if (!def || def->num_srcs != 2 || def->src[0].kind != HD_IMM || def->src[1].kind != HD_IMM)
+        return false;
+    *bits = def->src[0].value | (uint64_t)def->src[1].value << 32;
+    return true;
+}
 
 /* ---- Iteration. The current instruction may be removed or moved; its neighbour may not.
  * Instructions put between it and the one that comes next are not visited. ---- */

@@ -48,7 +48,7 @@ typedef struct hd_pass {
     HD_REGISTER(hd_passes, hd_pass, function##_pass)
 
 /* Rises whenever a pass must be rebuilt. */
-#define HD_API_VERSION 1
+#define HD_API_VERSION 2
 
 /* The passes of one program or shared object, for hd_load_passes. Every file that includes this
  * header defines it, and the linker keeps one. */
