@@ -9,7 +9,7 @@
  * Such a copy goes stale when other lanes leave the barrier. If one that lanes can leave would have
  * to be copied, because registers have run out or `bar-prop` has not run, the kernel does without:
  * where results depend on which lanes are together it runs in lockstep, and elsewhere it keeps
- * just the barriers that can spill. Two sweeps. */
+ * just the barriers that can spill. One sweep. */
 #include "nvidia.h"
 
 /* All the values that carry one barrier. */
@@ -23,6 +23,7 @@ typedef struct assignment {
     hd_func *f;
     web **webs; /* by value */
     uint32_t num_values;
+    hd_vec(hd_instr *) members; /* of all webs, in layout order */
     bool does_without;
 } assignment;
 
@@ -40,16 +41,10 @@ static web *web_of(const assignment *a, hd_ref r)
     return r.kind == HD_SSA && r.value < a->num_values ? a->webs[r.value] : NULL;
 }
 
-static bool carries_barrier(const hd_instr *I)
+static void find_webs(assignment *a)
 {
-    return I->op == HD_OP_PHI || I->op == HD_OP_MOV || (I->op >= NV_BSSY && I->op <= NV_BMOV_TO);
-}
-
-static bool find_webs(assignment *a)
-{
-    bool any = false;
     hd_foreach_instr(a->f, I) {
-        if (!carries_barrier(I))
+        if (!hd_nv_carries_barrier(I))
             continue;
         web *w = NULL;
         if (I->op == NV_BSSY && I->mode) {
@@ -60,14 +55,13 @@ static bool find_webs(assignment *a)
             w = web_of(a, I->src[s]);
         if (!w)
             continue;
-        any = true;
+        hd_push(&a->f->scratch, a->members, I);
         hd_foreach_ssa_dst(I, d)
             a->webs[I->dst[d].value] = w;
         bool is_copied = w->reg.value == NV_SHARED_BARRIER ||
                          (I->op == NV_BSYNC && hd_def_if(a->f, I->src[0], NV_BMOV_TO));
         a->does_without |= is_copied && w->bssy->mode & NV_STAYS;
     }
-    return any;
 }
 
 static void assign_bssy(const assignment *a, web *w, hd_instr *I)
@@ -112,22 +106,33 @@ static void assign_user(const assignment *a, const web *w, hd_instr *I, hd_ref c
     }
 }
 
-static bool assign_barriers(hd_func *f)
+/* Lanes that were not made to meet must do so before they wait for the other warps. */
+static void meet_at_group_barriers(hd_func *f)
 {
-    assignment a = {f, hd_new(&f->scratch, web *, f->defs.count), f->defs.count};
-    if (!hd_nv_is_target(f) || f->blocks.count == 1 || !find_webs(&a))
-        return false;
-    if (a.does_without && hd_nv_uses_warp(f))
-        f->kernel.abi |= NV_LOCKSTEP;
-
-    hd_ref *sources = hd_new(&f->scratch, hd_ref, a.num_values); /* of each `bmov_to` */
     hd_foreach_instr(f, I) {
-        if (I->op == NV_BAR && a.does_without && !(f->kernel.abi & NV_LOCKSTEP)) {
+        if (I->op == NV_BAR) {
             hd_builder b = hd_before(I);
             hd_emit(&b, NV_WARPSYNC, 0, 0);
         }
-        if (!carries_barrier(I))
-            continue;
+    }
+}
+
+static bool assign_barriers(hd_func *f)
+{
+    if (!hd_nv_is_target(f) || f->blocks.count == 1)
+        return false;
+    assignment a = {f, hd_new(&f->scratch, web *, f->defs.count), f->defs.count};
+    find_webs(&a);
+    if (!a.members.count)
+        return false;
+    if (a.does_without && hd_nv_uses_warp(f))
+        f->kernel.abi |= NV_LOCKSTEP;
+    if (a.does_without && !(f->kernel.abi & NV_LOCKSTEP))
+        meet_at_group_barriers(f);
+
+    hd_ref *sources = hd_new(&f->scratch, hd_ref, a.num_values); /* of each `bmov_to` */
+    hd_foreach(a.members, member) {
+        hd_instr *I = *member;
         hd_ref barrier = I->num_dsts && I->dst[0].file == HD_FILE_BARRIER ? I->dst[0] : I->src[0];
         web *w = barrier.file == HD_FILE_BARRIER ? web_of(&a, barrier) : NULL;
         if (w && I->op == NV_BMOV_TO)

@@ -42,18 +42,20 @@ static bool is_copy(const hd_instr *I, const value *values)
            I->num_srcs == 1 && I->src[0].kind == HD_SSA && !values[I->src[0].value].is_cleared;
 }
 
-static void follow_copies(hd_func *f, value *values)
+typedef hd_vec(hd_instr *) instrs;
+
+/* A value that none of these defines is no barrier and no copy, and has no origin. */
+static void follow_copies(const instrs *carriers, value *values)
 {
-    hd_foreach_in_list(&hd_get_dominance(f, HD_LANE_GRAPH)->order, B) {
-        hd_foreach_in_block(B, I) {
-            hd_foreach_ssa_dst(I, d) {
-                value *v = &values[I->dst[d].value];
-                const value *source = is_copy(I, values) ? &values[I->src[0].value] : NULL;
-                v->origin = source ? source->origin : I;
-                v->earliest = source ? source->earliest : hd_none();
-                if (v->earliest.kind == HD_NONE && I->dst[d].file == HD_FILE_BARRIER)
-                    v->earliest = hd_plain(I->dst[d]);
-            }
+    hd_foreach(*carriers, carrier) {
+        hd_instr *I = *carrier;
+        hd_foreach_ssa_dst(I, d) {
+            value *v = &values[I->dst[d].value];
+            const value *source = is_copy(I, values) ? &values[I->src[0].value] : NULL;
+            v->origin = source && source->origin ? source->origin : I;
+            v->earliest = source ? source->earliest : hd_none();
+            if (v->earliest.kind == HD_NONE && I->dst[d].file == HD_FILE_BARRIER)
+                v->earliest = hd_plain(I->dst[d]);
         }
     }
 }
@@ -136,18 +138,24 @@ static bool bar_prop(hd_func *f)
 {
     if (!hd_nv_is_target(f))
         return false;
+    instrs carriers = {0};
+    hd_foreach_in_list(&hd_get_dominance(f, HD_LANE_GRAPH)->order, B)
+        hd_foreach_in_block(B, I)
+            if (hd_nv_carries_barrier(I))
+                hd_push(&f->scratch, carriers, I);
+
     hd_vec(hd_use) uses = {0};
-    hd_foreach_instr(f, I)
-        hd_foreach_ssa_src(I, s)
-            if (I->src[s].file == HD_FILE_BARRIER)
-                hd_push(&f->scratch, uses, (hd_use){I, s});
+    hd_foreach(carriers, I)
+        hd_foreach_ssa_src(*I, s)
+            if ((*I)->src[s].file == HD_FILE_BARRIER)
+                hd_push(&f->scratch, uses, (hd_use){*I, s});
     if (!uses.count)
         return false;
 
     value *values = hd_new(&f->scratch, value, f->defs.count);
     hd_foreach(uses, use)
         values[use->I->src[use->s].value].is_cleared |= use->I->op == NV_BMOV_CLEAR;
-    follow_copies(f, values);
+    follow_copies(&carriers, values);
     find_mixed_phis(f, values);
 
     worklist work = {0};

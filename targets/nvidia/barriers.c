@@ -118,7 +118,8 @@ static bool only_retries(const hd_func *f, const hd_block *header)
 void hd_nv_place_yields(hd_func *f)
 {
     const hd_uniformity *u = hd_get_uniformity(f);
-    if (!u->loops->all.count || hd_nv_uses_warp(f))
+    hd_blocks polling = {0};
+    if (!u->loops->all.count)
         return;
     hd_foreach_instr(f, I) {
         const hd_loop *loop = u->loops->of[I->block->index];
@@ -128,8 +129,13 @@ void hd_nv_place_yields(hd_func *f)
             continue;
         if (hd_is_divergent(u, I->dst[0]) && !u->exit_of[I->block->index])
             continue; /* no loop's end depends on it */
-        hd_builder b = hd_at_end(loop->header);
-        if (!polls(loop->header))
+        hd_push(&f->scratch, polling, loop->header);
+    }
+    if (!polling.count || hd_nv_uses_warp(f))
+        return;
+    hd_foreach_in_list(&polling, header) {
+        hd_builder b = hd_at_end(header);
+        if (!polls(header))
             hd_emit(&b, NV_YIELD, 0, 0);
     }
 }

@@ -268,6 +268,7 @@ static void add_data(cubin *c)
 static void add_code(cubin *c, const kernel *k)
 {
     hd_bytes *code = &c->elf.sections.at[k->text].bytes;
+    hd_reserve(&c->m->arena, *code, (size_t)k->f->num_instrs * NV_INSTR_BYTES + 3 * CODE_ALIGN);
     hd_encode_func(k->f, code);
     size_t size = hd_align_up(code->count + NV_INSTR_BYTES, CODE_ALIGN) + CODE_ALIGN;
     for (hd_instr filler = {.op = NV_BRA}; code->count < size; filler.op = NV_NOP) {

@@ -20,14 +20,14 @@ static hd_instr *emit_branch(hd_builder *b, unsigned op, hd_ref condition)
     return I;
 }
 
+static bool uses_frame(const hd_instr *I)
+{
+    return I->op == NV_LDL || I->op == NV_STL ||
+           (I->op == NV_MOV && I->src[0].file == HD_FILE_UNIFORM);
+}
+
 static void set_up_frame(hd_func *f)
 {
-    bool is_used = false;
-    hd_foreach_instr(f, I)
-        is_used |= I->op == NV_LDL || I->op == NV_STL ||
-                   (I->op == NV_MOV && I->src[0].file == HD_FILE_UNIFORM);
-    if (!is_used)
-        return;
     hd_builder b = hd_at_start(f->blocks.at[0]);
     hd_ref frame = hd_nv_frame();
     hd_build(&b, NV_ULDC, &frame, 1, HD_REFS(hd_nv_constant(0, NV_STACK_TOP, 1)))->mode =
@@ -92,9 +92,19 @@ static void drop_barrier(hd_block *B, hd_block *join)
     hd_remove(join->first);
 }
 
-/* Returns whether the arms are left empty and out of reach. `spare` is a predicate that the kernel
- * does not use, if it has one. */
-static bool predicate_arms(hd_block *B, unsigned spare)
+/* A predicate that the kernel does not use, or NV_PT. `known` is 0 until it has been looked for. */
+static unsigned spare_predicate(const hd_func *f, unsigned *known)
+{
+    if (!*known)
+        hd_foreach_instr(f, I)
+            hd_foreach_dst(I, d)
+                if (I->dst[d].file == HD_FILE_PRED)
+                    *known = HD_MAX(*known, I->dst[d].value + 1);
+    return *known;
+}
+
+/* Returns whether the arms are left empty and out of reach. */
+static bool predicate_arms(hd_block *B, unsigned *spare)
 {
     hd_instr *branch = B->last;
     if (branch->op != HD_OP_BRANCH)
@@ -104,7 +114,8 @@ static bool predicate_arms(hd_block *B, unsigned spare)
     bool overwrites = false;
     unsigned most = branch->flags & HD_DIVERGES ? MAX_DIVERGENT_ARMS : MAX_UNIFORM_ARMS;
     if (arm_length(yes, guard, &overwrites) + arm_length(no, guard, &overwrites) > most ||
-        successor(yes, 0) != successor(no, 0) || (overwrites && spare == NV_PT))
+        successor(yes, 0) != successor(no, 0) ||
+        (overwrites && spare_predicate(B->func, spare) == NV_PT))
         return false;
     hd_block *join = successor(yes, 0);
     if (join->first->op == HD_OP_RET && (yes->first == yes->last || no->first == no->last))
@@ -112,9 +123,9 @@ static bool predicate_arms(hd_block *B, unsigned spare)
 
     if (overwrites) {
         hd_builder b = hd_before(branch);
-        guard = hd_reg(HD_FILE_PRED, spare, 1);
+        guard = hd_reg(HD_FILE_PRED, *spare, 1);
         hd_nv_registers.move(&b, guard, branch->src[0]);
-        b.f->kernel.registers[HD_FILE_PRED] = spare + 1;
+        b.f->kernel.registers[HD_FILE_PRED] = *spare + 1;
     }
     guard_arm(yes, branch, guard);
     guard_arm(no, branch, hd_inv(guard));
@@ -129,28 +140,23 @@ static bool predicate_arms(hd_block *B, unsigned spare)
     return true;
 }
 
-static unsigned count_predicates(const hd_func *f)
-{
-    unsigned count = 0;
-    hd_foreach_instr(f, I)
-        hd_foreach_dst(I, d)
-            count = I->dst[d].file == HD_FILE_PRED ? HD_MAX(count, I->dst[d].value + 1) : count;
-    return count;
-}
-
 /* ---- Barriers ---- */
 
-/* Lanes should meet before they do the work that scheduling and spilling have put first. */
-static void hoist_bsync(hd_block *B)
+/* Lanes should meet before they do the work that scheduling and spilling have put first. Returns
+ * whether the block uses the frame, which saves a sweep. */
+static bool hoist_bsync(hd_block *B)
 {
-    hd_foreach_in_block(B, I) {
-        if (I->op == NV_BSYNC && I != B->first) {
-            hd_builder b = hd_at_start(B);
-            hd_move(&b, I);
-        }
-        if (I->op >= NV_BSSY && I->op <= NV_BMOV_TO)
-            return;
+    hd_instr *first = NULL;
+    bool has_frame = false;
+    hd_foreach_in_block_reverse(B, I) {
+        first = hd_nv_names_barrier(I) ? I : first;
+        has_frame |= uses_frame(I);
     }
+    if (first && first->op == NV_BSYNC) {
+        hd_builder b = hd_at_start(B);
+        hd_move(&b, first);
+    }
+    return has_frame;
 }
 
 /* BSSY counts on an empty barrier, which neither sm_75 nor the register for spills promises. */
@@ -166,24 +172,26 @@ static void label_joins(hd_func *f)
 {
     hd_block **after = hd_new(&f->scratch, hd_block *, f->blocks.count);
     hd_blocks layout = {0};
+    hd_vec(hd_instr *) enrolments = {0};
     for (uint32_t i = 0, count = f->blocks.count; i < count; i++) {
         hd_block *B = after[i] = f->blocks.at[i];
         hd_push(&f->scratch, layout, B);
-        hd_instr *I = B->first;
-        while (I && I->op != NV_BSYNC)
-            I = I->next;
-        if (I) {
-            after[i] = hd_split_block(I->next);
+        hd_instr *bsync = NULL;
+        hd_foreach_in_block(B, I) {
+            if (I->op == NV_BSSY)
+                hd_push(&f->scratch, enrolments, I);
+            bsync = !bsync && I->op == NV_BSYNC ? I : bsync;
+        }
+        if (bsync) {
+            after[i] = hd_split_block(bsync->next);
             hd_builder b = hd_at_end(B);
             hd_jump(&b, after[i]);
             hd_push(&f->scratch, layout, after[i]);
         }
     }
-    hd_foreach_instr(f, I) {
-        if (I->op == NV_BSSY) {
-            I->target = after[I->target->index];
-            clear_before(I);
-        }
+    hd_foreach(enrolments, bssy) {
+        (*bssy)->target = after[(*bssy)->target->index];
+        clear_before(*bssy);
     }
     hd_set_layout(f, layout.at, layout.count);
 }
@@ -205,16 +213,18 @@ static bool finish(hd_func *f)
 {
     if (!hd_nv_is_target(f))
         hd_fail_at(f, NULL, "nvidia-finish needs an NVIDIA target");
-    set_up_frame(f);
+    bool has_frame = false;
+    hd_foreach_block(f, B)
+        has_frame |= hoist_bsync(B);
+    if (has_frame)
+        set_up_frame(f);
     if (f->kernel.abi & NV_LOCKSTEP) {
         hd_nv_run_in_lockstep(f);
     } else {
         bool predicated = false;
-        unsigned spare = count_predicates(f);
+        unsigned spare = 0;
         hd_foreach_block(f, B)
-            hoist_bsync(B);
-        hd_foreach_block(f, B)
-            predicated |= predicate_arms(B, spare);
+            predicated |= predicate_arms(B, &spare);
         if (predicated)
             hd_remove_unreachable(f);
     }

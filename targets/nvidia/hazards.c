@@ -5,12 +5,9 @@
 
 static unsigned least_stall(const hd_func *f, const hd_instr *I)
 {
-    switch (hd_info(f, I)->unit) {
-    case NV_UNIT_BRANCH:
-    case NV_UNIT_BMOV: return I->op == NV_BSSY ? 1 : 5;
-    case NV_UNIT_FENCE: return 6;
-    default: return 1;
-    }
+    static const uint8_t stalls[NV_NUM_UNITS] = {
+        [NV_UNIT_BRANCH] = 5, [NV_UNIT_BMOV] = 5, [NV_UNIT_FENCE] = 6};
+    return I->op == NV_BSSY ? 0 : stalls[hd_info(f, I)->unit];
 }
 
 /* ---- What an instruction touches ---- */
@@ -34,28 +31,29 @@ enum {
     UNWATCHED = 1 << 11, /* it lacks a scoreboard, so no distance is enough */
 };
 
-static hd_span span_of(hd_ref r, unsigned operand, bool writes, uint8_t late)
+static inline hd_span span_of(hd_ref r, unsigned operand, bool writes, uint8_t late)
 {
-    static const uint16_t firsts[HD_NUM_FILES] = {0, 256, 320, 0, 336};
-    uint8_t role = r.file == HD_FILE_LANE ? WORD : r.file == HD_FILE_PRED ? PREDICATE : OTHER;
-    return (hd_span){firsts[r.file] + r.value,
-                     r.size,
-                     writes,
-                     r.file == HD_FILE_BARRIER ? 0 : late,
-                     role,
-                     operand};
+    static const hd_span files[HD_NUM_FILES] = {
+        [HD_FILE_LANE] = {0, .late = 0xff, .roles = WORD},
+        [HD_FILE_UNIFORM] = {256, .late = 0xff, .roles = OTHER},
+        [HD_FILE_PRED] = {320, .late = 0xff, .roles = PREDICATE},
+        [HD_FILE_BARRIER] = {336, .roles = OTHER},
+    };
+    const hd_span *file = &files[r.file];
+    return (hd_span){file->first + r.value, r.size,      writes,
+                     late & file->late,     file->roles, operand};
 }
 
-static bool has_late_result(const hd_func *f, const hd_instr *I)
+/* This and the next are for instructions that are late. */
+static bool has_late_result(const hd_instr *I)
 {
-    return I->num_dsts && I->dst[0].kind == HD_REG && I->dst[0].file != HD_FILE_BARRIER &&
-           hd_nv_is_late(f, I);
+    return I->num_dsts && I->dst[0].kind == HD_REG && I->dst[0].file != HD_FILE_BARRIER;
 }
 
 /* A source that the result overwrites needs no scoreboard of its own. */
-static bool needs_read_scoreboard(const hd_func *f, const hd_instr *I)
+static bool needs_read_scoreboard(const hd_instr *I)
 {
-    for (unsigned s = 0; s < I->num_srcs - !!(I->flags & HD_GUARDED) && hd_nv_is_late(f, I); s++) {
+    for (unsigned s = 0; s < I->num_srcs - !!(I->flags & HD_GUARDED); s++) {
         hd_ref r = I->src[s], dst = I->num_dsts ? I->dst[0] : hd_none();
         bool is_covered = hd_regs_overlap(r, dst) && r.value >= dst.value &&
                           r.value + r.size <= dst.value + dst.size;
@@ -73,6 +71,26 @@ static uint8_t add_event(hd_footprint *fp, unsigned field, uint8_t also_ended_by
                                        .also_ended_by = also_ended_by});
 }
 
+static uint64_t classes_of_result(const hd_func *f, const hd_instr *I)
+{
+    unsigned unit = hd_info(f, I)->unit;
+    if (I->dst[0].file == HD_FILE_UNIFORM || I->dst[0].file == HD_FILE_BARRIER)
+        return WARP_WIDE;
+    if (unit > NV_UNIT_CS2R)
+        return 0;
+    return (unit > NV_UNIT_WIDE || hd_nv_sm(f) == 75 ? LONG : SHORT) |
+           (unit == NV_UNIT_WIDE ? TWO_WORDS : 0) |
+           (I->op == NV_DSETP || I->op == NV_HSETP2 ? SLOW_TEST : 0);
+}
+
+static uint64_t classes_of_late(const hd_instr *I)
+{
+    bool unwatched =
+        !hd_nv_control(I, NV_WRITE) &&
+        (has_late_result(I) || (!hd_nv_control(I, NV_READ) && needs_read_scoreboard(I)));
+    return (has_late_result(I) ? LATE_RESULT : 0) | (unwatched ? UNWATCHED : 0);
+}
+
 static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
 {
     unsigned write = hd_nv_control(I, NV_WRITE), read = hd_nv_control(I, NV_READ);
@@ -80,35 +98,31 @@ static void describe(const hd_func *f, const hd_instr *I, hd_footprint *fp)
     uint8_t late_sources =
         read ? add_event(fp, read, write == UNCHOSEN ? 0 : hd_nv_signals(I, NV_WRITE))
              : late_result;
-
     for (unsigned waits = hd_nv_control(I, NV_WAIT); waits; waits &= waits - 1)
         fp->waits.count[__builtin_ctz(waits)] = 0;
-    unsigned unit = hd_info(f, I)->unit;
-    fp->classes = (has_late_result(f, I) ? LATE_RESULT : 0) | (write || read ? SIGNALS : 0) |
-                  (hd_nv_control(I, NV_WAIT) ? WAITS : 0);
-    if (!write && (fp->classes & LATE_RESULT || (!read && needs_read_scoreboard(f, I))))
-        fp->classes |= UNWATCHED;
-    if (I->num_dsts && (I->dst[0].file == HD_FILE_UNIFORM || I->dst[0].file == HD_FILE_BARRIER))
-        fp->classes |= WARP_WIDE;
-    else if (I->num_dsts && unit <= NV_UNIT_CS2R)
-        fp->classes |= (unit > NV_UNIT_WIDE || hd_nv_sm(f) == 75 ? LONG : SHORT) |
-                       (unit == NV_UNIT_WIDE ? TWO_WORDS : 0);
-    if (I->op == NV_DSETP || I->op == NV_HSETP2)
-        fp->classes |= SLOW_TEST;
 
-    hd_foreach_dst(I, d)
-        if (I->dst[d].kind == HD_REG)
-            hd_touch(fp, span_of(I->dst[d], d, true, late_result));
-    hd_foreach_src(I, s) {
-        if (I->src[s].kind != HD_REG)
-            continue;
-        bool is_guard = I->flags & HD_GUARDED && s == I->num_srcs - 1;
-        hd_span span = span_of(I->src[s], s, false, is_guard ? 0 : late_sources);
-        if (span.roles == PREDICATE)
-            fp->classes |= hd_nv_reads_at_issue(f, I, s) ? WAITS_LONG : READS_PREDICATE;
-        fp->classes |= span.roles == OTHER ? READS_OTHER : 0;
-        hd_touch(fp, span);
+    uint64_t classes = (write || read ? SIGNALS : 0) | (hd_nv_control(I, NV_WAIT) ? WAITS : 0) |
+                       (hd_nv_is_late(f, I) ? classes_of_late(I) : 0) |
+                       (I->num_dsts ? classes_of_result(f, I) : 0);
+
+    /* Each operand gets a span, which counts only if it is a register: that saves a branch. */
+    hd_span *span = fp->spans;
+    hd_foreach_dst(I, d) {
+        *span = span_of(I->dst[d], d, true, late_result);
+        span += I->dst[d].kind == HD_REG;
     }
+    hd_foreach_src(I, s) {
+        hd_ref r = I->src[s];
+        bool is_guard = I->flags & HD_GUARDED && s == I->num_srcs - 1;
+        *span = span_of(r, s, false, is_guard ? 0 : late_sources);
+        span += r.kind == HD_REG;
+        if (r.file != HD_FILE_LANE && r.kind == HD_REG)
+            classes |= r.file != HD_FILE_PRED          ? READS_OTHER
+                       : hd_nv_reads_at_issue(f, I, s) ? WAITS_LONG
+                                                       : READS_PREDICATE;
+    }
+    fp->num_spans = span - fp->spans;
+    fp->classes = classes;
 }
 
 /* ---- Rules. A distance is the cycles between two issues, less one. ---- */
@@ -267,24 +281,35 @@ static bool result_is_awaited_first(const hd_instr *I)
     return false;
 }
 
+static void raise_stall(hd_instr *I, unsigned stall)
+{
+    if (stall > hd_nv_control(I, NV_STALL))
+        set_stall(I, stall);
+}
+
+static void ask_for_scoreboards(hd_instr *I)
+{
+    if (!hd_nv_control(I, NV_WRITE) && has_late_result(I))
+        set_field(I, NV_WRITE, UNCHOSEN);
+    if (!hd_nv_control(I, NV_READ) && needs_read_scoreboard(I) && !result_is_awaited_first(I))
+        set_field(I, NV_READ, UNCHOSEN);
+}
+
 static void prepare(hd_func *f)
 {
+    enum { USUAL_LATENCY = 5 };
     unsigned floor = hd_tuning_of(f)->wait_everywhere ? NV_MAX_STALL : 1;
-    hd_foreach_instr(f, I) {
-        unsigned stall = HD_MAX(least_stall(f, I), floor);
-        /* A delay at a join lengthens every way into it, so the way in from above pays in advance.
-         */
-        const hd_blocks *succs = hd_succs(I->block, HD_WAVE_GRAPH);
-        if (!I->next && succs->count == 1 && hd_preds(succs->at[0], HD_WAVE_GRAPH)->count > 1 &&
-            I->num_dsts)
-            stall = HD_MAX(stall, 5);
-        if (stall > hd_nv_control(I, NV_STALL))
-            set_stall(I, stall);
-        if (!hd_nv_control(I, NV_WRITE) && has_late_result(f, I))
-            set_field(I, NV_WRITE, UNCHOSEN);
-        if (!hd_nv_control(I, NV_READ) && needs_read_scoreboard(f, I) &&
-            !result_is_awaited_first(I))
-            set_field(I, NV_READ, UNCHOSEN);
+    hd_foreach_block(f, B) {
+        hd_foreach_in_block(B, I) {
+            raise_stall(I, HD_MAX(least_stall(f, I), floor));
+            if (hd_nv_is_late(f, I))
+                ask_for_scoreboards(I);
+        }
+        /* A delay at a join lengthens every way into it, so the way from above pays in advance. */
+        const hd_blocks *succs = hd_succs(B, HD_WAVE_GRAPH);
+        if (B->last && B->last->num_dsts && succs->count == 1 &&
+            hd_preds(succs->at[0], HD_WAVE_GRAPH)->count > 1)
+            raise_stall(B->last, USUAL_LATENCY);
     }
 }
 

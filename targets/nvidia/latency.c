@@ -7,10 +7,14 @@ enum { ALU, FMA, WIDE, F16, F64, CS2R, SLOW, MEMORY, NUM_KINDS };
 
 static unsigned kind_of(const hd_func *f, const hd_instr *I)
 {
-    unsigned unit = hd_info(f, I)->unit;
-    return unit <= NV_UNIT_CS2R                               ? unit
-           : unit == NV_UNIT_SLOW || unit == NV_UNIT_CONSTANT ? SLOW
-                                                              : MEMORY;
+    static const uint8_t kinds[NV_NUM_UNITS] = {
+        [NV_UNIT_ALU] = ALU,        [NV_UNIT_FMA] = FMA,       [NV_UNIT_WIDE] = WIDE,
+        [NV_UNIT_F16] = F16,        [NV_UNIT_F64] = F64,       [NV_UNIT_CS2R] = CS2R,
+        [NV_UNIT_UNIFORM] = MEMORY, [NV_UNIT_BRANCH] = MEMORY, [NV_UNIT_FENCE] = MEMORY,
+        [NV_UNIT_SLOW] = SLOW,      [NV_UNIT_CONSTANT] = SLOW, [NV_UNIT_SHARED] = MEMORY,
+        [NV_UNIT_GLOBAL] = MEMORY,  [NV_UNIT_BMOV] = MEMORY,
+    };
+    return kinds[hd_info(f, I)->unit];
 }
 
 static unsigned word_latency(const hd_func *f, unsigned writer, unsigned reader)

@@ -38,6 +38,14 @@ static bool constant_is_legal(hd_ref r, unsigned size)
     return r.size == size && r.value % (4 * size) == 0 && r.value >> 16 < 18;
 }
 
+/* The commonest operand, which needs no closer look. */
+static inline bool is_plain_fit(char letter, hd_ref r)
+{
+    const hd_nv_place *place = hd_nv_place_of(letter);
+    return r.kind == HD_SSA && !hd_has_mods(r) && place->kind == HD_REG && r.file == place->file &&
+           r.size == place->size;
+}
+
 static bool operand_is_legal(const hd_nv_row *row, const hd_instr *I, char letter, hd_ref r)
 {
     const hd_nv_place *place = hd_nv_place_of(letter);
@@ -127,9 +135,12 @@ bool hd_nv_is_legal(const hd_func *f, const hd_instr *I)
 
     unsigned d = 0, s = 0, unusual = 0;
     for (; row->dsts[d]; d++)
-        if (d == I->num_dsts || !result_is_legal(row, I, row->dsts[d], I->dst[d]))
+        if (d == I->num_dsts || !(is_plain_fit(row->dsts[d], I->dst[d]) ||
+                                  result_is_legal(row, I, row->dsts[d], I->dst[d])))
             return false;
     for (; row->srcs[s]; s++) {
+        if (s < I->num_srcs && is_plain_fit(row->srcs[s], I->src[s]))
+            continue;
         if (s == I->num_srcs || !operand_is_legal(row, I, row->srcs[s], I->src[s]))
             return false;
         unusual += hd_nv_place_of(row->srcs[s])->flexible && !hd_nv_is_register(I->src[s]);

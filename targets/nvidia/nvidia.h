@@ -226,6 +226,17 @@ enum { NV_CHOSEN = 26, NV_SHARED_BARRIER = NV_NUM_BARRIERS - 1 };
 /* A kernel's `abi`: it needs lockstep.c, and registers for that. */
 enum { NV_LOCKSTEP = 1, NV_LOCKSTEP_REGISTERS = 3 };
 
+static inline bool hd_nv_names_barrier(const hd_instr *I)
+{
+    return I->op >= NV_BSSY && I->op <= NV_BMOV_TO;
+}
+
+/* Whether I may read or write a barrier, or a word that holds one. */
+static inline bool hd_nv_carries_barrier(const hd_instr *I)
+{
+    return I->op == HD_OP_PHI || I->op == HD_OP_MOV || hd_nv_names_barrier(I);
+}
+
 /* Whether a result depends on which lanes run together. */
 bool hd_nv_uses_warp(const hd_func *f);
 void hd_nv_run_in_lockstep(hd_func *f);
