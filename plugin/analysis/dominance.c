@@ -3,16 +3,12 @@
  * in the tree so far.
  *
  * The paper meets two blocks a step at a time, which is quadratic on a ladder of exits and on a
- * deep nest. Here each node also has a skew-binary jump pointer (Myers, "An Applicative
- * Random-Access Stack"), so a meeting takes O(log n). A reducible graph needs one round. */
+ * deep nest. Here a meeting takes O(log n). A reducible graph needs one round. */
+#include "forest.h"
 #include "heddle/analysis.h"
 
-/* Nodes are numbered in reverse post-order from 1, so an ancestor has the lower number. Node 0
- * stands before the entry, or after the exits. */
-typedef struct node {
-    uint32_t parent, jump, depth;
-} node;
-
+/* Nodes are numbered in reverse post-order from 1. Node 0 is before the entry, or after the exits.
+ */
 typedef struct tree {
     hd_dominance public;
     node *nodes;
@@ -75,32 +71,6 @@ static void number_blocks(tree *t, hd_func *f, hd_arena *arena)
     t->public.order = (hd_blocks){first, end - first, end - first};
     hd_foreach_in_list(&t->public.order, B)
         t->number[B->index] = B_i + 1;
-}
-
-static void attach(node *nodes, uint32_t n, uint32_t parent)
-{
-    const node *p = &nodes[parent], *j = &nodes[p->jump];
-    bool doubles = p->depth - j->depth == j->depth - nodes[j->jump].depth;
-    nodes[n] = (node){parent, doubles ? j->jump : parent, p->depth + 1};
-}
-
-static uint32_t climb_to_depth(const node *nodes, uint32_t n, uint32_t depth)
-{
-    while (nodes[n].depth > depth)
-        n = nodes[nodes[n].jump].depth >= depth ? nodes[n].jump : nodes[n].parent;
-    return n;
-}
-
-static uint32_t meet(const node *nodes, uint32_t a, uint32_t b)
-{
-    a = climb_to_depth(nodes, a, nodes[b].depth);
-    b = climb_to_depth(nodes, b, nodes[a].depth);
-    while (a != b) {
-        bool far = nodes[a].jump != nodes[b].jump;
-        a = far ? nodes[a].jump : nodes[a].parent;
-        b = far ? nodes[b].jump : nodes[b].parent;
-    }
-    return a;
 }
 
 /* `bound` holds for each node one that its dominator is at or above, or the node itself. */

@@ -5,32 +5,8 @@
  * entry and no other way out is live in all of that. Both nest, so each is a forest over the
  * blocks, and the walk climbs it in logarithmic time. The cost follows the ranges that come out. */
 #include "heddle/liveness.h"
-#include "heddle/pass.h"
-
-/* Ancestors have lower numbers, and a root is its own parent. `jump` is Myers's skew-binary
- * pointer ("An applicative random-access stack", 1983). */
-typedef struct node {
-    uint32_t parent, jump, depth;
-} node;
-
-static void attach(node *forest, uint32_t child, uint32_t parent)
-{
-    if (child == parent) {
-        forest[child] = (node){child, child, 0};
-        return;
-    }
-    const node *up = &forest[parent], *far = &forest[up->jump];
-    bool doubles = up->depth - far->depth == far->depth - forest[far->jump].depth;
-    forest[child] = (node){parent, doubles ? far->jump : parent, up->depth + 1};
-}
-
-/* The last ancestor that is not below `floor`. */
-static uint32_t climb(const node *forest, uint32_t n, uint32_t floor)
-{
-    while (forest[n].parent != n && forest[n].parent >= floor)
-        n = forest[n].jump >= floor ? forest[n].jump : forest[n].parent;
-    return n;
-}
+#include "forest.h"
+#include "heddle/target.h"
 
 /* One graph, by block number. The entry stands for the loop around everything. */
 typedef struct shape {

@@ -31,6 +31,13 @@ static inline hd_known hd_bits(const hd_folder *fo, hd_ref r)
     return hd_known_of(fo->known, r);
 }
 
+/* Whether a value is a word, or its low word extended. */
+static inline bool hd_fits_word(const hd_known_table *known, hd_ref r, bool is_signed)
+{
+    hd_known k = hd_known_of(known, r);
+    return r.size == 1 || (is_signed ? k.sign_bits >= 32 : hd_greatest(k) <= UINT32_MAX);
+}
+
 static inline bool hd_is_some(hd_ref r)
 {
     return r.kind != HD_NONE;

@@ -41,16 +41,10 @@ hd_ref hd_low_word(hd_builder *b, const hd_instr *I, const hd_known_table *known
     }
 }
 
-static bool fits_word(const hd_folder *fo, hd_ref r, bool is_signed)
-{
-    hd_known k = hd_bits(fo, r);
-    return r.size == 1 || (is_signed ? k.sign_bits >= 32 : hd_greatest(k) <= UINT32_MAX);
-}
-
 static bool sources_fit(const hd_folder *fo, const hd_instr *I, bool is_signed)
 {
     hd_foreach_src(I, s)
-        if (!fits_word(fo, I->src[s], is_signed))
+        if (!hd_fits_word(fo->known, I->src[s], is_signed))
             return false;
     return true;
 }
@@ -134,8 +128,8 @@ static hd_ref with_narrow_sources(hd_folder *fo, const hd_instr *I)
 
 static hd_ref with_narrow_result(hd_folder *fo, const hd_instr *I)
 {
-    bool is_signed = !fits_word(fo, I->dst[0], false);
-    if (!fits_word(fo, I->dst[0], is_signed))
+    bool is_signed = !hd_fits_word(fo->known, I->dst[0], false);
+    if (!hd_fits_word(fo->known, I->dst[0], is_signed))
         return hd_none();
     hd_ref word = hd_low_word(&fo->b, I, fo->known);
     if (!hd_is_some(word))

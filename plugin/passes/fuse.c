@@ -46,12 +46,6 @@ static bool is_native(const fuser *u, unsigned op, hd_type type, hd_ref second)
     return !u->f->target || u->f->target->is_native(u->f, &probe);
 }
 
-static bool fits_word(const fuser *u, hd_ref r, bool is_signed)
-{
-    hd_known k = hd_known_of(u->known, r);
-    return is_signed ? k.sign_bits >= 32 : hd_greatest(k) <= UINT32_MAX;
-}
-
 /* `product` + `addend` as one operation on words. Without an addend it is the product alone. */
 static hd_ref wide_mad(fuser *u, const hd_instr *product, hd_ref addend)
 {
@@ -62,7 +56,8 @@ static hd_ref wide_mad(fuser *u, const hd_instr *product, hd_ref addend)
 
     for (int is_signed = 0; is_signed < 2; is_signed++) {
         unsigned op = is_signed ? HD_OP_SMAD_WIDE : HD_OP_UMAD_WIDE;
-        if (!fits_word(u, x, is_signed) || !(is_shift || fits_word(u, y, is_signed)) ||
+        if (!hd_fits_word(u->known, x, is_signed) ||
+            !(is_shift || hd_fits_word(u->known, y, is_signed)) ||
             !is_native(u, op, HD_I64, is_shift ? hd_imm(1U << y.value) : y))
             continue;
         x = hd_word(&u->b, x, 0);

@@ -275,12 +275,6 @@ void hd_ra_split_edges(allocator *ra);
 
 void hd_ra_prepare_spilling(allocator *ra);
 
-/* Where to read a word that is in `reg`, or else in no register. */
-hd_ref hd_ra_location(allocator *ra, bank *k, word *w, unsigned reg);
-
-/* The word's slot, which must stay its own from `start` to `end` and while the word lives. */
-hd_ref hd_ra_slot(allocator *ra, bank *k, word *w, uint32_t start, uint32_t end);
-
 uint32_t hd_ra_next_use(allocator *ra, const word *w);
 
 /* Frees the register whose word is read last, unless that is before `not_before`. */
@@ -289,6 +283,14 @@ bool hd_ra_evict(allocator *ra, bank *k, uint32_t not_before);
 /* Before and after the phis of a loop's header get their registers. */
 void hd_ra_evict_for_loop(allocator *ra, bank *k, hd_block *header);
 void hd_ra_reload_for_loop(allocator *ra, bank *k, hd_block *header);
+
+/* ---- slots.c ---- */
+
+/* Where to read a word that is in `reg`, or else in no register. */
+hd_ref hd_ra_location(allocator *ra, bank *k, word *w, unsigned reg);
+
+/* The word's slot, which must stay its own from `start` to `end` and while the word lives. */
+hd_ref hd_ra_slot(allocator *ra, bank *k, word *w, uint32_t start, uint32_t end);
 
 /* Emits the stores of the spilled words, and numbers the slots. Phis and preloads must
  * still be there. */

@@ -112,6 +112,8 @@ hd_ssa_record *hd_record_ssa(hd_func *f, hd_arena *arena)
 
 /* ---- Claims ---- */
 
+enum { MAX_SEEN = 1 << 22 };
+
 typedef struct claim {
     hd_ref reg;
     symbol symbol;
@@ -132,7 +134,7 @@ typedef struct checker {
     hd_vec(hd_ref) claimed;
     claim **pending; /* by block: at its end, and not yet followed */
     claim *unused;
-    seen_claim *seen; /* a hash set of all that were ever pending */
+    seen_claim *seen; /* a hash set of all that ever left a loop's header */
     size_t num_seen, seen_capacity;
 } checker;
 
@@ -198,6 +200,10 @@ static bool insert_seen(checker *c, seen_claim key)
 
 static bool is_new(checker *c, seen_claim key)
 {
+    if (c->num_seen == MAX_SEEN)
+        hd_fail_at(c->f, NULL,
+                   "too large to verify: over %d words are live at loops' headers in all",
+                   MAX_SEEN);
     if (2 * c->num_seen >= c->seen_capacity) {
         const seen_claim *old = c->seen;
         size_t old_capacity = c->seen_capacity;
@@ -273,14 +279,15 @@ static bool pass_to_predecessors(checker *c, const hd_block *B, claim wanted)
     const word_record *w =
         wanted.symbol.kind == HD_SSA ? &c->record->words.at[wanted.symbol.value] : NULL;
     bool goes_back = false;
-    for (uint32_t p = 0; p < preds->count; p++) {
-        const hd_block *P = preds->at[p];
+    hd_foreach_in_list(preds, P)
+        goes_back |= P->index >= B->index;
+    if (goes_back && !is_new(c, (seen_claim){B, wanted.reg, wanted.symbol}))
+        return false;
+
+    hd_foreach_in_list(preds, P) {
         if (w && w->phi_block == B)
-            wanted.symbol = symbol_of(c->record, w->phi_srcs[p], w->index);
-        if (is_new(c, (seen_claim){P, wanted.reg, wanted.symbol})) {
-            prepend(c, &c->pending[P->index], wanted);
-            goes_back |= P->index >= B->index;
-        }
+            wanted.symbol = symbol_of(c->record, w->phi_srcs[P_i], w->index);
+        prepend(c, &c->pending[P->index], wanted);
     }
     return goes_back;
 }

@@ -5,7 +5,7 @@
  *
  * A word is written once nothing is left to read it; what remains then are cycles, which need no
  * free register. A copy to or from a spill slot is a spill or a reload. Linear in the words. */
-#include "allocator.h"
+#include "homes.h"
 
 static hd_ref word_of(const hd_instr *I, hd_ref r, unsigned i)
 {
@@ -44,13 +44,6 @@ bool hd_ra_next_word(copy_cursor *c)
     return true;
 }
 
-/* Where a file's slots lie: so many in holders, and the rest in memory. */
-typedef struct slot_area {
-    uint32_t count; /* without the spare ones, which come next */
-    uint32_t first_holder, num_holders;
-    uint32_t offset;
-} slot_area;
-
 /* A register or slot, during one parallel copy. */
 typedef struct place {
     uint32_t readers;
@@ -64,119 +57,8 @@ typedef struct copier {
     transfer waiting; /* a move that may yet pair with the next */
     hd_vec(transfer) transfers;
     hd_vec(place) places[HD_NUM_FILES];
-
-    bool has_slots;
-    slot_area areas[HD_NUM_FILES];
-    hd_indices spare; /* the per-lane registers above those in use */
-    unsigned first_temporary;
+    homes homes;
 } copier;
-
-/* ---- Spill slots ---- */
-
-static unsigned per_holder(const copier *c, hd_file file)
-{
-    return HD_MAX(c->model->files[file].spills_per_holder, 1);
-}
-
-static void find_spare_registers(copier *c, bool for_memory)
-{
-    const hd_register_file *lanes = &c->model->files[HD_FILE_LANE];
-    unsigned reg = c->f->kernel.registers[HD_FILE_LANE], limit = hd_register_limit(c->f);
-    c->first_temporary = reg;
-    for (reg += for_memory ? c->model->spill_temporaries : 0; reg < limit; reg++)
-        if (!is_reserved(lanes, physical(lanes, HD_FILE_LANE, reg).value))
-            hd_push(&c->f->scratch, c->spare, reg);
-}
-
-static void lay_out_slots(copier *c, const uint32_t num_slots[HD_NUM_FILES])
-{
-    uint32_t wanted[HD_NUM_FILES] = {0}, total = 0;
-    for (hd_file file = 0; file < HD_NUM_FILES; file++) {
-        c->areas[file].count = num_slots[file];
-        c->has_slots |= num_slots[file] != 0;
-        if (num_slots[file] || c->model->files[file].has_no_move)
-            wanted[file] = (num_slots[file] + SPARE_SLOTS - 1) / per_holder(c, file) + 1;
-        total += file == HD_FILE_LANE ? 0 : wanted[file];
-    }
-    if (!total && !wanted[HD_FILE_LANE])
-        return;
-    find_spare_registers(c, true);
-
-    /* If the holders do not suffice, the first spare register ferries the rest to memory. */
-    uint32_t next = total > c->spare.count, offset = hd_align_up(c->f->kernel.private_bytes, 4);
-    for (hd_file file = 0; file < HD_NUM_FILES; file++) {
-        slot_area *area = &c->areas[file];
-        uint32_t left = file == HD_FILE_LANE || next > c->spare.count ? 0 : c->spare.count - next;
-        area->first_holder = next;
-        area->num_holders = HD_MIN(wanted[file], left);
-        area->offset = offset;
-        next += area->num_holders;
-        offset += 4 * (wanted[file] - area->num_holders);
-    }
-}
-
-static hd_ref use_lane_registers(copier *c, unsigned first, unsigned count)
-{
-    uint32_t *used = &c->f->kernel.registers[HD_FILE_LANE];
-    *used = HD_MAX(*used, first + count);
-    hd_ref r = physical(&c->model->files[HD_FILE_LANE], HD_FILE_LANE, first);
-    r.size = count;
-    return r;
-}
-
-static hd_ref spare_register(copier *c, uint32_t i)
-{
-    if (i >= c->spare.count)
-        hd_fail_at(c->f, c->b.before, "no per-lane register is left to copy through");
-    return use_lane_registers(c, c->spare.at[i], 1);
-}
-
-static hd_home memory_home(copier *c, uint32_t offset)
-{
-    hd_kernel *kernel = &c->f->kernel;
-    kernel->private_bytes = HD_MAX(kernel->private_bytes, offset + 4);
-    if (kernel->private_bytes > c->f->target->max_private_bytes)
-        hd_fail_at(c->f, NULL, "spills need more than the %u bytes of private memory that %s has",
-                   c->f->target->max_private_bytes, c->f->target->name);
-
-    hd_home home = {.offset = offset};
-    if (c->model->spill_temporaries)
-        home.temporary = use_lane_registers(c, c->first_temporary, c->model->spill_temporaries);
-    return home;
-}
-
-static void access_home(copier *c, hd_ref reg, const hd_home *home, bool stores)
-{
-    if (!c->model->spill || !c->model->reload)
-        hd_fail_at(c->f, c->b.before, "out of registers, and %s cannot spill", c->f->target->name);
-    c->f->kernel.spills[reg.file]++;
-    (stores ? c->model->spill : c->model->reload)(&c->b, reg, home);
-}
-
-static void access_slot(copier *c, hd_ref reg, hd_ref slot, bool stores)
-{
-    const slot_area *area = &c->areas[slot.file];
-    uint32_t number = slot.value - FIRST_SLOT, parts = per_holder(c, slot.file);
-    uint32_t holder = number / parts;
-    if (holder < area->num_holders) {
-        hd_ref held_in = spare_register(c, area->first_holder + holder);
-        access_home(c, reg, &(hd_home){.holder = held_in, .part = number % parts}, stores);
-        return;
-    }
-
-    hd_home memory = memory_home(c, area->offset + 4 * (holder - area->num_holders));
-    if (slot.file == HD_FILE_LANE) {
-        access_home(c, reg, &memory, stores);
-        return;
-    }
-    hd_home ferry = {.holder = spare_register(c, 0), .part = number % parts};
-    memory.all_lanes = hd_graph_of(slot.file) == HD_WAVE_GRAPH;
-    if (!stores || parts > 1)
-        access_home(c, ferry.holder, &memory, false);
-    access_home(c, reg, &ferry, stores);
-    if (stores)
-        access_home(c, ferry.holder, &memory, true);
-}
 
 static bool is_slot(hd_ref r)
 {
@@ -185,7 +67,7 @@ static bool is_slot(hd_ref r)
 
 static hd_ref spare_slot(const copier *c, hd_file file, unsigned which)
 {
-    return hd_reg(file, FIRST_SLOT + c->areas[file].count + which, 1);
+    return hd_reg(file, FIRST_SLOT + c->homes.areas[file].count + which, 1);
 }
 
 /* ---- Single moves ---- */
@@ -212,11 +94,11 @@ static void move_to_register(copier *c, hd_ref dst, hd_ref src)
     bool has_no_move = c->model->files[dst.file].has_no_move;
     if (is_slot(src)) {
         flush(c);
-        access_slot(c, dst, src, false);
+        hd_ra_access_slot(&c->homes, dst, src, false);
     } else if (src.kind == HD_REG && src.file == dst.file && has_no_move) {
         flush(c);
-        access_slot(c, src, spare_slot(c, dst.file, 0), true);
-        access_slot(c, dst, spare_slot(c, dst.file, 0), false);
+        hd_ra_access_slot(&c->homes, src, spare_slot(c, dst.file, 0), true);
+        hd_ra_access_slot(&c->homes, dst, spare_slot(c, dst.file, 0), false);
     } else if (pair_with_waiting(c, (transfer){dst, src})) {
         c->waiting.dst = hd_none();
     } else {
@@ -242,16 +124,16 @@ static void move(copier *c, hd_ref dst, hd_ref src)
     }
     flush(c);
     if (src.kind == HD_REG && !is_slot(src)) {
-        access_slot(c, src, dst, true);
+        hd_ra_access_slot(&c->homes, src, dst, true);
         return;
     }
     /* No register is known to be free, so one is borrowed. */
     hd_ref borrowed = any_register(c, dst.file);
-    access_slot(c, borrowed, spare_slot(c, dst.file, 0), true);
+    hd_ra_access_slot(&c->homes, borrowed, spare_slot(c, dst.file, 0), true);
     move_to_register(c, borrowed, src);
     flush(c);
-    access_slot(c, borrowed, dst, true);
-    access_slot(c, borrowed, spare_slot(c, dst.file, 0), false);
+    hd_ra_access_slot(&c->homes, borrowed, dst, true);
+    hd_ra_access_slot(&c->homes, borrowed, spare_slot(c, dst.file, 0), false);
 }
 
 /* ---- Parallel copies ---- */
@@ -341,7 +223,7 @@ static void lower(copier *c, hd_instr *I)
     for (copy_cursor w = {.I = I}; hd_ra_next_word(&w);) {
         if (hd_has_mods(w.src))
             hd_fail_at(c->f, I, "only a `mov` can have modifiers");
-        if (!c->has_slots && (is_slot(w.dst) || is_slot(w.src)))
+        if (!c->homes.has_slots && (is_slot(w.dst) || is_slot(w.src)))
             hd_fail_at(c->f, I, "there is no such register");
         if (w.dst.kind == HD_REG && w.src.kind != HD_UNDEF && !hd_same(w.dst, w.src))
             hd_push(&c->f->scratch, c->transfers, (transfer){w.dst, w.src});
@@ -357,7 +239,8 @@ static void lower(copier *c, hd_instr *I)
 bool hd_ra_lower_copies(hd_func *f, const uint32_t num_slots[HD_NUM_FILES])
 {
     copier c = {.f = f, .model = f->target->registers};
-    lay_out_slots(&c, num_slots);
+    c.homes = (homes){f, c.model, &c.b};
+    hd_ra_lay_out_homes(&c.homes, num_slots);
 
     bool changed = false;
     hd_foreach_instr(f, I) {

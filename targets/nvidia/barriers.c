@@ -92,54 +92,6 @@ static bool is_join(const planner *p, const hd_block *B)
     return !(next && p->u->divergent_join[next->index] && is_short(p, B));
 }
 
-/* Whether B heads a loop that may be waiting for another lane's store. */
-static bool polls(const hd_block *B)
-{
-    const hd_instr *I = B->last->prev;
-    return I && I->op == NV_YIELD;
-}
-
-/* Whether the loop only repeats a compare-and-swap of what it last saw, until that succeeds. */
-static bool only_retries(const hd_func *f, const hd_block *header)
-{
-    const hd_instr *test =
-        header->last->op == HD_OP_BRANCH ? hd_def_if(f, header->last->src[0], HD_OP_CMP) : NULL;
-    for (unsigned s = 0; test && s < 2; s++) {
-        const hd_instr *swap = hd_def_if(f, test->src[s], HD_OP_CMPXCHG),
-                       *expected = hd_def(f, test->src[!s]);
-        uint64_t bits;
-        if (swap && expected && swap->block == header && expected->block == header &&
-            hd_same(swap->src[1], test->src[!s]) && !hd_constant(f, swap->src[1], &bits))
-            return true;
-    }
-    return false;
-}
-
-void hd_nv_place_yields(hd_func *f)
-{
-    const hd_uniformity *u = hd_get_uniformity(f);
-    hd_blocks polling = {0};
-    if (!u->loops->all.count)
-        return;
-    hd_foreach_instr(f, I) {
-        const hd_loop *loop = u->loops->of[I->block->index];
-        bool watches = I->num_dsts && (I->flags & HD_VOLATILE || I->order != HD_PLAIN) &&
-                       I->space != HD_PRIVATE;
-        if (!watches || !loop || !u->partial[I->block->index] || only_retries(f, loop->header))
-            continue;
-        if (hd_is_divergent(u, I->dst[0]) && !u->exit_of[I->block->index])
-            continue; /* no loop's end depends on it */
-        hd_push(&f->scratch, polling, loop->header);
-    }
-    if (!polling.count || hd_nv_uses_warp(f))
-        return;
-    hd_foreach_in_list(&polling, header) {
-        hd_builder b = hd_at_end(header);
-        if (!polls(header))
-            hd_emit(&b, NV_YIELD, 0, 0);
-    }
-}
-
 static escapes either(escapes a, escapes b)
 {
     return (escapes){HD_MAX(a.furthest, b.furthest), a.exit || b.exit, a.poll || b.poll};
@@ -149,7 +101,7 @@ static void find_joins(planner *p)
 {
     hd_foreach_block_reverse(p->f, B) {
         place *here = &p->places[B->index];
-        here->before.poll = polls(B);
+        here->before.poll = hd_nv_polls(B);
         here->before.exit = B->last->op == HD_OP_RET;
         hd_foreach_succ(B, HD_LANE_GRAPH, S)
             here->before = either(here->before, (escapes){is_exit(S) ? 0 : S->index, is_exit(S)});

@@ -240,6 +240,7 @@ static inline bool hd_nv_carries_barrier(const hd_instr *I)
 /* Whether a result depends on which lanes run together. */
 bool hd_nv_uses_warp(const hd_func *f);
 void hd_nv_run_in_lockstep(hd_func *f);
+void hd_nv_predicate_short_arms(hd_func *f);
 
 /* ---- What the driver gives a kernel ---- */
 

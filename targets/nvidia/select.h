@@ -41,6 +41,9 @@ hd_ref hd_nv_keep(hd_selector *sel, hd_ref number);
 /* Where a constant bank holds a generic value, or HD_NONE. */
 hd_ref hd_nv_slot_of(hd_selector *sel, hd_ref r);
 
+/* Defines `dst` as a copy of its place in a constant bank, if it has one. */
+bool hd_nv_copy_from_slot(hd_selector *sel, hd_ref dst);
+
 /* Whether it is, or will become, an operand that only some places take: a constant but RZ. */
 bool hd_nv_is_constant(hd_selector *sel, hd_ref r);
 
@@ -66,6 +69,7 @@ void hd_nv_select_compare(hd_selector *sel, hd_instr *I);
 void hd_nv_select_choice(hd_selector *sel, hd_instr *I);
 void hd_nv_select_float(hd_selector *sel, hd_instr *I);
 void hd_nv_select_memory(hd_selector *sel, hd_instr *I);
+void hd_nv_select_lanes(hd_selector *sel, hd_instr *I);
 
 /* The comparison's test, for an instruction that has one, combined with another boolean. */
 void hd_nv_emit_float_test(hd_selector *sel, const hd_instr *cmp, hd_ref dst, unsigned combine,
@@ -79,6 +83,13 @@ bool hd_nv_access_is_native(const hd_func *f, const hd_instr *I);
 /* Lanes of one warp may wait for each other through memory, as for a lock: such a loop must let the
  * others run. Not so in code that uses the warp as a whole. For generic code. */
 void hd_nv_place_yields(hd_func *f);
+
+/* Whether B heads a loop that may be waiting for another lane's store. */
+static inline bool hd_nv_polls(const hd_block *B)
+{
+    const hd_instr *I = B->last->prev;
+    return I && I->op == NV_YIELD;
+}
 
 /* Makes lanes meet again after divergent branches. `u` is of the function before selection. */
 void hd_nv_place_barriers(hd_func *f, const hd_uniformity *u);
