@@ -4,7 +4,7 @@
 
 #include "heddle/sim.h"
 
-/* A row is one word in each lane. It starts at a multiple of a vector's size. */
+/* A row is one word in each lane. It is worked on a vector at a time. */
 enum { HD_VECTOR_LANES = 8 };
 typedef uint32_t hd_vector __attribute__((vector_size(4 * HD_VECTOR_LANES), aligned(4), may_alias));
 

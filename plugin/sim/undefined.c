@@ -121,7 +121,7 @@ static uint32_t undefined_bits(const hd_wave_state *w, const hd_uop *u, const ui
 
 static void follow_compute(const hd_wave_state *w, const hd_uop *u)
 {
-    _Alignas(sizeof(hd_vector)) uint32_t rows[TRIAL_ROWS * HD_MAX_LANES];
+    uint32_t rows[TRIAL_ROWS * HD_MAX_LANES];
     bool reads_undefined = undefined_lanes(w, u->src, u->num_srcs);
     if (reads_undefined)
         run_trials(w, u, memset(rows, 0, sizeof rows));
