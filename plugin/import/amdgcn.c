@@ -118,9 +118,23 @@ static scalar barrier(importer *im, const call *c)
     return c->result;
 }
 
-static scalar wave_barrier(importer *im, const call *c)
+/* Whether the operand of s_waitcnt may wait for vector memory. gfx11 moved that field, which waits
+ * unless it is all ones. */
+static bool waits_for_vector_memory(importer *im, uint32_t counts)
 {
-    im_fence(im, HD_ACQ_REL, c->variant);
+    enum { OLD_VMCNT = 0xc00f, GFX11_VMCNT = 0xfc00 };
+    const char *chip = im_string_attribute(im, im->kernel, "target-cpu");
+    bool is_new = strncmp(chip, "gfx11", strlen("gfx11")) == 0 ||
+                  strncmp(chip, "gfx12", strlen("gfx12")) == 0;
+    uint32_t field = is_new ? GFX11_VMCNT : *chip ? OLD_VMCNT : OLD_VMCNT | GFX11_VMCNT;
+    return (counts & field) != field;
+}
+
+/* Programs use it as a fence, and with vmcnt as one between work-groups. */
+static scalar wait_for_memory(importer *im, const call *c)
+{
+    im_fence(im, HD_ACQ_REL,
+             waits_for_vector_memory(im, c->arg[0].addend) ? HD_SCOPE_DEVICE : HD_SCOPE_GROUP);
     return c->result;
 }
 
@@ -270,8 +284,8 @@ const intrinsic im_amdgcn_intrinsics[] = {
     {"amdgcn.is.shared", im_points_into, HD_LOCAL},
     {"amdgcn.is.private", im_points_into, HD_PRIVATE},
     {"amdgcn.s.barrier", barrier},
-    {"amdgcn.wave.barrier", wave_barrier, HD_SCOPE_WAVE},
-    {"amdgcn.s.waitcnt", wave_barrier, HD_SCOPE_GROUP},
+    {"amdgcn.wave.barrier", im_wave_barrier},
+    {"amdgcn.s.waitcnt", wait_for_memory},
     {"amdgcn.sched.*"},
     {"amdgcn.iglp.opt"},
     {"amdgcn.s.sleep"},

@@ -14,7 +14,13 @@ static hd_order order_of(LLVMAtomicOrdering ordering)
     }
 }
 
-/* A scope's number depends on the module. One that is not known counts as the widest. */
+/* A scope's number depends on the module. */
+static bool is_scope(importer *im, unsigned id, const char *name)
+{
+    return id == LLVMGetSyncScopeID(LLVMGetModuleContext(im->unit->source), name, strlen(name));
+}
+
+/* One that is not known counts as the widest. */
 static hd_scope scope_of(importer *im, LLVMValueRef instruction)
 {
     static const struct {
@@ -25,13 +31,14 @@ static hd_scope scope_of(importer *im, LLVMValueRef instruction)
         {"device", HD_SCOPE_DEVICE},       {"block", HD_SCOPE_GROUP},
         {"agent-one-as", HD_SCOPE_DEVICE}, {"workgroup-one-as", HD_SCOPE_GROUP},
         {"wavefront", HD_SCOPE_WAVE},      {"wavefront-one-as", HD_SCOPE_WAVE},
-        {"subgroup", HD_SCOPE_WAVE},       {"singlethread", HD_SCOPE_WAVE},
+        {"subgroup", HD_SCOPE_WAVE},
     };
     unsigned id = LLVMGetAtomicSyncScopeID(instruction);
+    if (is_scope(im, id, "singlethread"))
+        return HD_SCOPE_WAVE;
     for (size_t i = 0; i < HD_COUNT(scopes); i++)
-        if (id == LLVMGetSyncScopeID(LLVMGetModuleContext(im->unit->source), scopes[i].name,
-                                     strlen(scopes[i].name)))
-            return scopes[i].scope;
+        if (is_scope(im, id, scopes[i].name))
+            return scopes[i].scope == HD_SCOPE_WAVE ? im_wave_scope(im) : scopes[i].scope;
     return HD_SCOPE_SYSTEM;
 }
 

@@ -44,6 +44,15 @@ static scalar copy_sign(importer *im, const call *c)
     return with_sign(im, c->arg[0], c->arg[1]);
 }
 
+/* The operation before it may not be joined with those after it. */
+static scalar fence_arithmetic(importer *im, const call *c)
+{
+    hd_instr *def = hd_def(im->b.f, c->arg[0].ref);
+    if (def)
+        def->flags &= ~(HD_CONTRACT | HD_REASSOC);
+    return c->arg[0];
+}
+
 static scalar make_canonical(importer *im, const call *c)
 {
     return im_minimum(im, HD_OP_FMAX, c->arg[0], c->arg[0]);
@@ -198,7 +207,7 @@ const intrinsic im_float_intrinsics[] = {
     {"maximum", minimum, HD_OP_FMAX},
     {"copysign", copy_sign},
     {"canonicalize", make_canonical},
-    {"arithmetic.fence", im_first_argument},
+    {"arithmetic.fence", fence_arithmetic},
     {"round", round_away},
     {"lround", round_to_integer},
     {"llround", round_to_integer},

@@ -388,6 +388,8 @@ scalar im_with_denormals(importer *im, unsigned op, scalar x); /* an approximate
 
 /* wave.c */
 unsigned im_assumed_lanes(importer *im);
+hd_scope im_wave_scope(importer *im); /* the narrowest that holds an assumed wave */
+scalar im_wave_barrier(importer *im, const call *c);
 hd_ref im_lane(importer *im);
 scalar im_ballot(importer *im, hd_ref condition);
 scalar im_shuffle(importer *im, scalar x, hd_ref lane);

@@ -177,10 +177,27 @@ static scalar of_f32(importer *im, const call *c, const scalar *args)
     return im_call_maths(im, c->name, args, c->count);
 }
 
+/* The one function whose result as an f32 does not round to that of a 16-bit float. */
+static scalar next_half(importer *im, scalar x, scalar towards)
+{
+    scalar bits = as_kind(x, INTEGER), zero = im_float_constant(x, 0);
+    hd_ref rises = im_float_compare(im, HD_LT, x, towards);
+    hd_ref shrinks = hd_logic(&im->b, HD_OP_XOR, rises, im_float_compare(im, HD_GT, x, zero));
+    scalar step = im_select(im, shrinks, im_constant(im, 16, -1), im_constant(im, 16, 1));
+    scalar from_zero =
+        im_select(im, rises, im_constant(im, 16, 1), im_constant(im, 16, INT16_MIN + 1));
+    scalar next = im_select(im, im_float_compare(im, HD_EQ, x, zero), from_zero,
+                            im_binary(im, HD_OP_ADD, bits, step));
+    next = im_select(im, im_float_compare(im, HD_EQ, x, towards), towards, as_kind(next, x.kind));
+    return im_select(im, im_float_compare(im, HD_U, x, towards), im_float_constant(x, NAN), next);
+}
+
 scalar im_maths(importer *im, const call *c)
 {
     scalar args[MAX_ARGS] = {0};
     bool is_double = c->arg[0].bits == 64;
+    if (c->arg[0].bits == 16 && is(c, "nextafter"))
+        return next_half(im, c->arg[0], c->arg[1]);
     for (unsigned i = 0; i < c->count; i++)
         args[i] = is_double ? c->arg[i] : im_convert(im, HD_OP_F2F, c->arg[i], f32);
     scalar result = is_double ? im_call_maths(im, c->name, args, c->count) : of_f32(im, c, args);

@@ -179,6 +179,14 @@ static scalar with_denormals(importer *im, const call *c)
     return im_with_denormals(im, c->variant, c->arg[0]);
 }
 
+/* One that names its rounding is never fused or loosened, whatever flags the call has. */
+static scalar rounded_operation(importer *im, const call *c)
+{
+    call exact = *c;
+    exact.fast_math = 0;
+    return im_float_operation(im, &exact);
+}
+
 static scalar reciprocal(importer *im, const call *c)
 {
     return im_float(im, HD_OP_FDIV, im_float_constant(c->arg[0], 1), c->arg[0]);
@@ -204,10 +212,16 @@ static scalar clamp_to_unit(importer *im, const call *c)
 
 enum { UNSIGNED = 1 << 16 };
 
+/* It saturates. A NaN gives zero, or only the top bit if either type has 64 bits. */
 static scalar round_to_integer(importer *im, const call *c)
 {
-    scalar whole = im_float(im, c->variant & ~UNSIGNED, c->arg[0]);
-    return im_saturate(im, c->variant & UNSIGNED ? HD_OP_F2U : HD_OP_F2S, whole, c->result);
+    scalar x = c->arg[0], whole = im_float(im, c->variant & ~UNSIGNED, x);
+    scalar result =
+        im_saturate(im, c->variant & UNSIGNED ? HD_OP_F2U : HD_OP_F2S, whole, c->result);
+    if (x.bits < 64 && result.bits < 64)
+        return result;
+    scalar top_bit = im_constant(im, result.bits, (int64_t)((uint64_t)1 << (result.bits - 1)));
+    return im_select(im, im_float_compare(im, HD_U, x, x), top_bit, result);
 }
 
 static scalar convert(importer *im, const call *c)
@@ -280,7 +294,7 @@ const intrinsic im_nvvm_intrinsics[] = {
     {"nvvm.membar.cta", fence, HD_SCOPE_GROUP},
     {"nvvm.membar.gl", fence, HD_SCOPE_DEVICE},
     {"nvvm.membar.sys", fence, HD_SCOPE_SYSTEM},
-    {"nvvm.bar.warp.sync", fence, HD_SCOPE_WAVE},
+    {"nvvm.bar.warp.sync", im_wave_barrier},
     {"nvvm.atomic.add.gen.i.*", scoped_atomic, LLVMAtomicRMWBinOpAdd},
     {"nvvm.atomic.add.gen.f.*", scoped_atomic, LLVMAtomicRMWBinOpFAdd},
     {"nvvm.atomic.exch.gen.*", scoped_atomic, LLVMAtomicRMWBinOpXchg},
@@ -340,11 +354,11 @@ const intrinsic im_nvvm_intrinsics[] = {
     {"nvvm.sqrt.f", im_float_operation, HD_OP_FSQRT},
     {"nvvm.fabs", im_float_operation, HD_OP_FABS},
     {"nvvm.fabs.ftz", im_float_operation, HD_OP_FABS},
-    FLOATS("add.rn", im_float_operation, HD_OP_FADD),
-    FLOATS("mul.rn", im_float_operation, HD_OP_FMUL),
-    FLOATS("fma.rn", im_float_operation, HD_OP_FMA),
-    FLOATS("div.rn", im_float_operation, HD_OP_FDIV),
-    FLOATS("sqrt.rn", im_float_operation, HD_OP_FSQRT),
+    FLOATS("add.rn", rounded_operation, HD_OP_FADD),
+    FLOATS("mul.rn", rounded_operation, HD_OP_FMUL),
+    FLOATS("fma.rn", rounded_operation, HD_OP_FMA),
+    FLOATS("div.rn", rounded_operation, HD_OP_FDIV),
+    FLOATS("sqrt.rn", rounded_operation, HD_OP_FSQRT),
     FLOATS("rcp.rn", reciprocal),
     FLOATS("fmin", im_float_operation, HD_OP_FMIN),
     FLOATS("fmax", im_float_operation, HD_OP_FMAX),

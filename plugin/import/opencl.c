@@ -137,7 +137,15 @@ static scalar compare_exchange_c11(importer *im, const call *c)
     at.order = order_argument(c, 3);
     scalar expected = im_load_scalar(im, expected_at, desired);
     scalar old = im_compare_exchange(im, at, expected, desired);
-    im_store_scalar(im, expected_at, old);
+
+    /* A success may have handed that memory to others, so only private memory is written then. */
+    if (expected_at.pointer.space == HD_PRIVATE) {
+        im_store_scalar(im, expected_at, old);
+    } else {
+        hd_construct flow = hd_begin_if(&im->b, im_compare(im, HD_NE, old, expected));
+        im_store_scalar(im, expected_at, old);
+        hd_end_if(&im->b, &flow);
+    }
     return im_resize(im, integer(1, im_compare(im, HD_EQ, old, expected)), c->result.bits,
                      WITH_ZEROS);
 }

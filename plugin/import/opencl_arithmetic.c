@@ -274,7 +274,11 @@ static scalar convert(importer *im, const call *c)
                           x, to);
     if (x.kind != INTEGER) {
         x = c->variant & ROUNDING ? im_float(im, c->variant & ROUNDING, x) : x;
-        return c->variant & SATURATES ? im_saturate(im, op, x, to) : im_convert(im, op, x, to);
+        if (c->variant & SATURATES)
+            return im_saturate(im, op, x, to);
+        x = im_convert(im, op, x, to);
+        x.known = 0; /* out of range is no poison here, but some value of the type */
+        return x;
     }
     if (!(c->variant & SATURATES))
         return im_resize(im, x, to.bits, extension_of(c));

@@ -17,15 +17,40 @@ unsigned im_assumed_lanes(importer *im)
     return im->m->target ? HD_MIN(im->m->target->wave_size, 64) : 32;
 }
 
+static _Noreturn void refuse_wave_size(importer *im)
+{
+    const hd_target *target = im->m->target;
+    im_fail(im, "the code assumes waves of %u lanes, and %s has %u%s", im_assumed_lanes(im),
+            target->name, target->wave_size, target->wave64 ? " without --wave64" : "");
+}
+
+/* Whether an assumed wave is several of the target's. */
+static bool spans_waves(importer *im)
+{
+    return im->m->target && im->m->target->wave_size < im_assumed_lanes(im);
+}
+
 /* Whether a wave holds several of the assumed ones. */
 static bool is_divided(importer *im)
 {
     const hd_target *target = im->m->target;
-    unsigned assumed = im_assumed_lanes(im);
-    if (target && (target->wave_size < assumed || target->wave_size > 64))
-        im_fail(im, "the code assumes waves of %u lanes, and %s has %u%s", assumed, target->name,
-                target->wave_size, target->wave64 ? " without --wave64" : "");
-    return target && target->wave_size > assumed;
+    if (spans_waves(im) || (target && target->wave_size > 64))
+        refuse_wave_size(im);
+    return target && target->wave_size > im_assumed_lanes(im);
+}
+
+hd_scope im_wave_scope(importer *im)
+{
+    return spans_waves(im) ? HD_SCOPE_GROUP : HD_SCOPE_WAVE;
+}
+
+/* Lanes of one wave need no more than a fence to meet. */
+scalar im_wave_barrier(importer *im, const call *c)
+{
+    if (spans_waves(im))
+        refuse_wave_size(im);
+    im_fence(im, HD_SEQ_CST, HD_SCOPE_WAVE);
+    return c->result;
 }
 
 hd_ref im_lane(importer *im)
