@@ -150,8 +150,8 @@ scalar im_float_class(importer *im, const call *c)
     if (!is_constant(c->arg[1]))
         im_fail(im, "the mask of a class test must be a constant");
 
-    unsigned positive = (mask >> 6 & 15) | (mask & 3) << SIGNALLING, negative = (mask & 3)
-                                                                                << SIGNALLING;
+    unsigned nans = (mask & 3) << SIGNALLING;
+    unsigned positive = nans | (mask >> 6 & 15), negative = nans;
     for (unsigned i = ZERO; i <= INFINITE; i++)
         negative |= (mask >> (5 - i) & 1) << i;
     hd_ref if_positive = in_classes(im, x, positive);

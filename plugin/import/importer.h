@@ -196,11 +196,21 @@ struct importer {
 /* module.c */
 void im_import(hd_module *m, const hd_input *input, LLVMModuleRef source, text_functions text);
 void im_describe_unit(importer *im, unit *u);
+hd_builder im_enter_prologue(importer *im); /* returns the cursor to go back to */
+
+/* attributes.c */
 LLVMAttributeRef im_attribute(LLVMValueRef function_or_call, unsigned index, const char *name);
 const char *im_string_attribute(importer *im, LLVMValueRef function, const char *name);
+LLVMValueRef *im_kernel_metadata(importer *im, const char *name, unsigned count);
+uint32_t im_number_in(LLVMValueRef operand); /* of such metadata; or 0 */
+void im_read_attributes(importer *im, hd_kernel *kernel);
+
+/* parameters.c */
+void im_import_params(importer *im);
+
+/* storage.c */
 uint32_t im_reserve_private(importer *im, uint64_t size, unsigned align);
 uint32_t im_reserve_local(importer *im, uint64_t size, unsigned align, const char *name);
-hd_builder im_enter_prologue(importer *im); /* returns the cursor to go back to */
 
 /* read.c: `is_lazy` leaves the bodies of bitcode functions to im_read_body */
 LLVMModuleRef im_parse(hd_module *m, const hd_input *input, LLVMContextRef context,
@@ -217,7 +227,7 @@ scalar im_call_maths(importer *im, const char *name, const scalar *args, unsigne
 void im_open_libraries(importer *im);
 void im_close_libraries(importer *im);
 
-/* opencl.c: null if the function is not one that it knows */
+/* builtins.c: null if the function is not one that it knows */
 const intrinsic *im_find_builtin(importer *im, LLVMValueRef function, const char *name);
 
 /* places.c */
@@ -228,13 +238,19 @@ uint32_t im_label_blocks(importer *im, LLVMValueRef function); /* returns its in
 hd_loc im_locate_function(importer *im, LLVMValueRef function);
 _Noreturn void im_fail(importer *im, const char *format, ...) HD_PRINTF(2, 3);
 
+/* types.c */
+const layout *im_layout(importer *im, LLVMTypeRef type);
+uint64_t im_size_of(importer *im, LLVMTypeRef type);
+
+/* constants.c: im_value calls it once for each */
+value im_constant_value(importer *im, LLVMValueRef constant);
+
 /* values.c */
 void im_make_room(hd_arena *arena, table *t, uint32_t count);
 struct entry *im_entry(hd_arena *arena, table *t, const void *key); /* zeroed if it is new */
 void *im_fact(importer *im, const void *key, size_t size);          /* likewise */
 void im_count_work(importer *im, uint64_t amount);
-const layout *im_layout(importer *im, LLVMTypeRef type);
-uint64_t im_size_of(importer *im, LLVMTypeRef type);
+void im_descend(importer *im); /* into a type or a constant; the caller takes `nesting` back */
 value im_new_value(importer *im, uint32_t count);
 value im_undefined(importer *im, LLVMTypeRef type);
 value im_value(importer *im, LLVMValueRef v);
@@ -395,7 +411,7 @@ scalar im_ballot(importer *im, hd_ref condition);
 scalar im_shuffle(importer *im, scalar x, hd_ref lane);
 scalar im_read_first(importer *im, scalar x);
 
-/* amdgcn.c */
+/* launch.c */
 hd_ref im_load_launch(importer *im, scalar pointer, unsigned bytes);
 
 /* phis.c */
@@ -404,6 +420,14 @@ scalar im_new_phi(importer *im, scalar shape);
 void im_set_source(importer *im, scalar phi, uint32_t place, scalar x);
 value im_start_phi(importer *im, source_block *block, LLVMValueRef phi);
 void im_fill_phis(importer *im, const source_block *block);
+
+/* blocks.c */
+void im_find_blocks(importer *im, LLVMValueRef function, source_function *body);
+hd_block *im_new_block(importer *im, const char *name);
+void im_enter_block(importer *im, hd_block *B);
+
+/* branches.c: `br` or `switch` */
+void im_import_branch(importer *im, source_block *from, LLVMValueRef terminator);
 
 /* control.c */
 void im_import_body(importer *im, LLVMValueRef kernel);

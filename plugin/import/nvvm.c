@@ -44,7 +44,8 @@ static scalar exit_thread(importer *im, const call *c)
     return c->result;
 }
 
-/* The variant is LLVM's operation, or -1 to compare and swap. */
+enum { COMPARE_AND_SWAP = -1 }; /* the other variants are LLVM's operations */
+
 static scalar scoped_atomic(importer *im, const call *c)
 {
     size_t length;
@@ -54,8 +55,9 @@ static scalar scoped_atomic(importer *im, const call *c)
                         in_block ? HD_SCOPE_GROUP : HD_SCOPE_SYSTEM};
     if (x.bits != 16 && x.bits != 32 && x.bits != 64)
         im_fail(im, "atomic operations on %u bits are not supported", x.bits);
-    return c->variant < 0 ? im_compare_exchange(im, at, x, c->arg[2])
-                          : im_atomic(im, at, c->variant, (value){&x, 1}).at[0];
+    if (c->variant == COMPARE_AND_SWAP)
+        return im_compare_exchange(im, at, x, c->arg[2]);
+    return im_atomic(im, at, c->variant, (value){&x, 1}).at[0];
 }
 
 /* ---- The warp. A `mask` is the first argument, and names the lanes that take part. ---- */
@@ -305,7 +307,7 @@ const intrinsic im_nvvm_intrinsics[] = {
     {"nvvm.atomic.xor.gen.*", scoped_atomic, LLVMAtomicRMWBinOpXor},
     {"nvvm.atomic.inc.gen.*", scoped_atomic, LLVMAtomicRMWBinOpUIncWrap},
     {"nvvm.atomic.dec.gen.*", scoped_atomic, LLVMAtomicRMWBinOpUDecWrap},
-    {"nvvm.atomic.cas.gen.*", scoped_atomic, -1},
+    {"nvvm.atomic.cas.gen.*", scoped_atomic, COMPARE_AND_SWAP},
     {"nvvm.exit", exit_thread},
     {"nvvm.nanosleep"},
     {"nvvm.isspacep.shared", im_points_into, HD_LOCAL},

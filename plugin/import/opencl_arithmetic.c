@@ -48,12 +48,15 @@ static scalar mean(importer *im, const call *c)
                      im_binary(im, op, c->arg[0], c->arg[1]), differ);
 }
 
-/* The variant says whether it is of 24 bits or the high half. A third argument is added. */
+enum { HIGH_HALF, OF_24_BITS };
+
+/* A third argument is added. */
 static scalar product(importer *im, const call *c)
 {
     call part = *c;
     part.variant = extension_of(c);
-    scalar x = plain_variant(c) == 24 ? im_multiply_24(im, &part) : im_multiply_high(im, &part);
+    scalar x =
+        plain_variant(c) == OF_24_BITS ? im_multiply_24(im, &part) : im_multiply_high(im, &part);
     return c->count == 3 ? im_binary(im, HD_OP_ADD, x, c->arg[2]) : x;
 }
 
@@ -303,10 +306,10 @@ const builtin im_arithmetic_builtins[] = {
     {"clz", "nn", "ctlz"},
     {"ctz", "nn", "cttz"},
     {"popcount", "nn", "ctpop"},
-    {"mul_hi", "nnn", NULL, product},
-    {"mad_hi", "nnnn", NULL, product},
-    {"mul24", "nnn", NULL, product, 24},
-    {"mad24", "nnnn", NULL, product, 24},
+    {"mul_hi", "nnn", NULL, product, HIGH_HALF},
+    {"mad_hi", "nnnn", NULL, product, HIGH_HALF},
+    {"mul24", "nnn", NULL, product, OF_24_BITS},
+    {"mad24", "nnnn", NULL, product, OF_24_BITS},
     {"mad_sat", "nnnn", NULL, saturated_multiply_add},
     {"rotate", "nnn", NULL, rotate},
     {"upsample", "iii", NULL, upsample},
