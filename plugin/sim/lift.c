@@ -232,6 +232,20 @@ static void lift_regrouping(hd_lifter *l, unsigned num_srcs)
     }
 }
 
+static void copy_attributes(hd_instr *to, const hd_instr *from)
+{
+    to->flags = from->flags;
+    to->type = from->type;
+    to->from = from->from;
+    to->variant = from->variant;
+    to->offset = from->offset;
+    to->space = from->space;
+    to->bytes = from->bytes;
+    to->align = from->align;
+    to->order = from->order;
+    to->scope = from->scope;
+}
+
 static void lift_generic(hd_lifter *l, unsigned num_srcs)
 {
     const hd_instr *I = l->I;
@@ -242,9 +256,7 @@ static void lift_generic(hd_lifter *l, unsigned num_srcs)
         result = hd_new_value(l->b.f, I->dst[0].file, I->dst[0].size);
 
     hd_instr *copy = hd_build(&l->b, I->op, &result, I->num_dsts, srcs, num_srcs);
-    size_t attributes = offsetof(hd_instr, flags);
-    memcpy((char *)copy + attributes, (const char *)I + attributes, sizeof *I - attributes);
-    copy->offset = I->offset;
+    copy_attributes(copy, I);
     if (I->num_dsts)
         hd_lift_dst(l, 0, result);
 }
