@@ -8,10 +8,10 @@ static void parse_target(scanner *in)
     hd_loc loc = here(in);
     const char *name = read_name(in);
     const hd_target *target = hd_find_target(name);
-    if (target && accept_word(in, "wave64"))
-        target = target->wave64;
     if (!target)
         hd_fail(in->m, loc, "unknown target '%s'", name);
+    if (accept_word(in, "wave64") && !(target = target->wave64))
+        hd_fail(in->m, loc, "%s has no wave64 mode", name);
     if (in->m->target && in->m->target != target)
         hd_fail(in->m, loc, "this file is for %s with %u lanes, not for %s with %u", name,
                 target->wave_size, in->m->target->name, in->m->target->wave_size);

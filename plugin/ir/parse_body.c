@@ -360,16 +360,16 @@ static hd_instr *read_opcode(parser *p)
         length += suffix.length + 1;
     }
     p->in->at += whole.length;
+    if (hd_is_update(I) && !I->bytes)
+        I->bytes = hd_type_bytes(I->type);
     I->align = natural_align(I->bytes);
     return I;
 }
 
 static bool read_field(scanner *in, const hd_field *fields, word key, uint64_t *bits)
 {
-    const hd_field *field = fields;
-    while (field && field->name && !word_is(key, field->name))
-        field++;
-    if (!field || !field->name)
+    const hd_field *field = hd_find_field(fields, key.text, key.length);
+    if (!field)
         return false;
 
     scanner start = *in;

@@ -118,7 +118,7 @@ static void print_opcode(FILE *out, const hd_func *f, const hd_instr *I)
     if (variant_words(I->op))
         print_suffix(out, variant_words(I->op), I->variant);
     print_suffix(out, space_words, I->space);
-    if (I->bytes)
+    if (I->bytes && !(hd_is_update(I) && I->bytes == hd_type_bytes(I->type)))
         fprintf(out, ".b%u", 8 * I->bytes);
     print_suffix(out, type_words, I->type);
     print_suffix(out, type_words, I->from);
@@ -132,7 +132,7 @@ static void print_opcode(FILE *out, const hd_func *f, const hd_instr *I)
 static void print_fields(FILE *out, const hd_field *fields, uint64_t bits, const char *rest)
 {
     for (const hd_field *field = fields; field && field->name; field++) {
-        uint64_t value = bits >> field->shift & hd_low_mask(field->width);
+        uint64_t value = hd_field_value(field, bits);
         bits &= ~(value << field->shift);
         if (!value)
             continue;
@@ -310,7 +310,7 @@ void hd_print_module(FILE *out, const hd_module *m)
         fprintf(out, "target %s%s\n", m->target->name,
                 m->target == hd_find_target(m->target->name) ? "" : " wave64");
     for (unsigned i = 0; i < HD_NUM_SEGMENTS; i++)
-        if (m->segments[i].bytes.count)
+        if (m->segments[i].bytes.count || m->segments[i].symbols.count)
             print_segment(out, &m->segments[i], segment_words[i]);
     hd_foreach(m->funcs, f) {
         fputc('\n', out);

@@ -9,6 +9,8 @@
  * other passes. One backward sweep, after counting uses. */
 #include "fold.h"
 
+#include "heddle/expand.h"
+
 typedef struct fuser {
     hd_func *f;
     hd_builder b;
@@ -23,29 +25,6 @@ static hd_instr *sole_def(const fuser *u, hd_ref r, unsigned op)
     return def && r.value < u->num_values && u->num_uses[r.value] == 1 ? def : NULL;
 }
 
-/* Asks about the operation on operands of the right shape, before anything is built. An immediate
- * second source is shown too. */
-static bool is_native(const fuser *u, unsigned op, hd_type type, hd_ref second)
-{
-    const hd_op_info *info = &hd_generic_ops[op];
-    hd_ref dst, src[3];
-    hd_instr probe = {.block = u->b.block,
-                      .op = op,
-                      .type = type,
-                      .dst = &dst,
-                      .num_dsts = 1,
-                      .src = src,
-                      .num_srcs = strlen(info->srcs)};
-    dst = hd_operand_shape(&probe, info->dsts[0]);
-    hd_foreach_src(&probe, s)
-        src[s] = hd_operand_shape(&probe, info->srcs[s]);
-    if (second.kind == HD_IMM)
-        src[1] = second;
-    if (op == HD_OP_UBFE || op == HD_OP_SBFE)
-        src[2] = hd_imm(1);
-    return !u->f->target || u->f->target->is_native(u->f, &probe);
-}
-
 /* `product` + `addend` as one operation on words. Without an addend it is the product alone. */
 static hd_ref wide_mad(fuser *u, const hd_instr *product, hd_ref addend)
 {
@@ -58,7 +37,7 @@ static hd_ref wide_mad(fuser *u, const hd_instr *product, hd_ref addend)
         unsigned op = is_signed ? HD_OP_SMAD_WIDE : HD_OP_UMAD_WIDE;
         if (!hd_fits_word(u->known, x, is_signed) ||
             !(is_shift || hd_fits_word(u->known, y, is_signed)) ||
-            !is_native(u, op, HD_I64, is_shift ? hd_imm(1U << y.value) : y))
+            !hd_has_native_with(u->f, op, HD_I64, is_shift ? hd_imm(1U << y.value) : y))
             continue;
         x = hd_word(&u->b, x, 0);
         y = is_shift ? hd_imm(1U << y.value) : hd_word(&u->b, y, 0);
@@ -82,7 +61,7 @@ static hd_ref fuse_wide_sum(fuser *u, const hd_instr *I)
 static hd_ref field(fuser *u, unsigned op, hd_ref x, unsigned first, unsigned length)
 {
     if (length == 0 || first + length >= 32 + (op == HD_OP_SBFE) ||
-        !is_native(u, op, HD_I32, hd_imm(first)))
+        !hd_has_native_with(u->f, op, HD_I32, hd_imm(first)))
         return hd_none();
     return hd_op(&u->b, op, HD_I32, x, hd_imm(first), hd_imm(length));
 }

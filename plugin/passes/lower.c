@@ -11,14 +11,18 @@
 
 enum { MAX_TAIL = 256 };
 
-bool hd_has_native(const hd_func *f, unsigned op, hd_type type)
+bool hd_has_native_with(const hd_func *f, unsigned op, hd_type type, hd_ref second)
 {
     hd_ref dst, srcs[3];
     hd_instr probe = {.op = op, .type = type, .dst = &dst, .num_dsts = 1, .src = srcs};
     for (const char *letter = hd_generic_ops[op].srcs; *letter; letter++)
         srcs[probe.num_srcs++] = hd_operand_shape(&probe, *letter);
     dst = hd_operand_shape(&probe, hd_generic_ops[op].dsts[0]);
-    return f->target->is_native(f, &probe);
+    if (second.kind == HD_IMM)
+        srcs[1] = second;
+    if (op == HD_OP_UBFE || op == HD_OP_SBFE)
+        srcs[2] = hd_imm(1);
+    return !f->target || f->target->is_native(f, &probe);
 }
 
 static bool lacks_f64(const hd_func *f, const hd_instr *I)

@@ -16,15 +16,12 @@ hd_ref hd_lower_fdiv(hd_builder *b, const hd_instr *I);
 hd_ref hd_lower_fsqrt(hd_builder *b, const hd_instr *I);
 hd_ref hd_lower_fma(hd_builder *b, const hd_instr *I);
 hd_ref hd_lower_access(hd_builder *b, const hd_instr *I);
-hd_ref hd_lower_locked_swap(hd_builder *b, const hd_instr *I);
+hd_ref hd_lower_atomic(hd_builder *b, const hd_instr *I);
 hd_ref hd_lower_whole_access(hd_builder *b, const hd_instr *I);
 hd_ref hd_lower_sysval(hd_builder *b, const hd_instr *I);
 
-/* What an atomic or a cmpxchg leaves in memory. */
-hd_ref hd_atomic_update(hd_builder *b, const hd_instr *I, hd_ref old);
-
-/* Whether the target takes this operation on operands that it knows nothing about. */
-bool hd_has_native(const hd_func *f, unsigned op, hd_type type);
+/* The address of an access, with its offset added. */
+hd_ref hd_full_address(hd_builder *b, const hd_instr *I);
 
 /* Two to the power of a word, which must be the exponent of a normal number. */
 hd_ref hd_power_of_two(hd_builder *b, hd_type type, hd_ref exponent);

@@ -1,4 +1,4 @@
-/* Accesses that the target cannot make in one piece, atomics that it lacks, and system values. */
+/* Accesses that the target cannot make in one piece, or cannot make in their address space. */
 #include "lower.h"
 
 static const hd_ref no_result = {.kind = HD_UNDEF};
@@ -16,7 +16,7 @@ static bool takes_access(const hd_func *f, const hd_instr *I, unsigned bytes, un
     return f->target->is_native(f, &probe);
 }
 
-static hd_ref full_address(hd_builder *b, const hd_instr *I)
+hd_ref hd_full_address(hd_builder *b, const hd_instr *I)
 {
     if (I->src[0].size == 1)
         return IMM(ADD, I->src[0], I->offset);
@@ -89,7 +89,7 @@ static hd_ref load_param_word(hd_builder *b, hd_ref address)
 
 static hd_ref load_param(hd_builder *b, const hd_instr *I)
 {
-    hd_ref address = full_address(b, I);
+    hd_ref address = hd_full_address(b, I);
     if (I->bytes < 4) {
         hd_ref word = load_param_word(b, IMM(AND, address, ~3u));
         word = INT(LSHR, word, IMM(SHL, IMM(AND, address, 3), 3));
@@ -136,95 +136,17 @@ static hd_ref access_by_window(hd_builder *b, const hd_instr *I, hd_ref flat, hd
     return I->num_dsts ? hd_join(&test, here, elsewhere) : no_result;
 }
 
-/* ---- Atomics ---- */
-
-hd_ref hd_atomic_update(hd_builder *b, const hd_instr *I, hd_ref old)
-{
-    hd_type type = hd_bits_type(I->type);
-    hd_ref x = I->src[1];
-
-    if (I->op == HD_OP_CMPXCHG)
-        return hd_select(b, CMP(EQ, old, x), I->src[2], old);
-    if (I->atomic == HD_ATOMIC_XCHG)
-        return x;
-    if (I->atomic == HD_ATOMIC_DEC)
-        return OP(UMIN, OP(SUB, old, hd_imm_of(b, type, 1)), x);
-    if (I->atomic == HD_ATOMIC_INC) {
-        hd_ref next = OP(ADD, old, hd_imm_of(b, type, 1)), zero = hd_imm_of(b, type, 0);
-        return hd_select(b, CMP(ULT, old, x), next, zero);
-    }
-    return hd_op(b, hd_atomic_opcode(I), I->type, old, x);
-}
-
-static hd_ref update_by_swapping(hd_builder *b, const hd_instr *I)
-{
-    hd_retry retry = hd_begin_retry(b, I, I->src[0]);
-    hd_end_retry(b, &retry, hd_atomic_update(b, I, retry.old));
-    return retry.old;
-}
-
-static hd_ref lower_atomic(hd_builder *b, const hd_instr *I)
-{
-    if (I->space == HD_PRIVATE) { /* no other lane can see it */
-        hd_ref address = full_address(b, I),
-               old = hd_load(b, HD_PRIVATE, address, I->bytes, I->bytes)->dst[0];
-        hd_store(b, HD_PRIVATE, address, hd_atomic_update(b, I, old), I->bytes, I->bytes);
-        return old;
-    }
-    if (I->op == HD_OP_CMPXCHG)
-        return I->type == HD_I64 ? hd_lower_locked_swap(b, I) : hd_none();
-    hd_instr flushing = *I;
-    flushing.flags |= HD_AFN;
-    if (I->type != HD_F32 || I->atomic != HD_ATOMIC_ADD ||
-        !b->f->target->is_native(b->f, &flushing))
-        return update_by_swapping(b, I);
-
-    /* An adder that flushes denormals, which `afn` asks for, is exact for all but tiny operands: a
-     * denormal is lost in the rounding anyway, and no sum is one. */
-    hd_ref size = hd_op(b, HD_OP_FABS, HD_F32, I->src[1]);
-    hd_construct flow = hd_begin_if(b, hd_cmp(b, HD_GE, HD_F32, size, hd_imm_f32(0x1p-100F)));
-    hd_ref added = hd_clone(b, &flushing)->dst[0];
-    hd_begin_else(b, &flow);
-    hd_ref swapped = update_by_swapping(b, I);
-    hd_end_if(b, &flow);
-    return hd_join(&flow, added, swapped);
-}
+/* ---- Any access ---- */
 
 hd_ref hd_lower_access(hd_builder *b, const hd_instr *I)
 {
-    bool is_atomic = I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
-    if (I->space == HD_FLAT && (is_atomic || !takes_access(b->f, I, 4, 4, 0)))
-        return access_by_window(b, I, full_address(b, I), HD_LOCAL);
-    if (is_atomic) {
-        hd_instr sized = *I; /* text may leave the size to the type */
-        sized.bytes = hd_type_bytes(I->type);
-        sized.align = HD_MAX(I->align, sized.bytes);
-        return lower_atomic(b, &sized);
-    }
+    if (I->space == HD_FLAT && (hd_is_update(I) || !takes_access(b->f, I, 4, 4, 0)))
+        return access_by_window(b, I, hd_full_address(b, I), HD_LOCAL);
+    if (hd_is_update(I))
+        return hd_lower_atomic(b, I);
     if (I->order != HD_PLAIN && I->bytes == 8 && I->align >= 8 && I->space != HD_PRIVATE)
         return hd_lower_whole_access(b, I);
     if (I->bytes > HD_MIN(I->align, 4))
         return I->op == HD_OP_LOAD ? load_in_pieces(b, I) : store_in_pieces(b, I);
     return I->space == HD_PARAM ? load_param(b, I) : hd_none();
-}
-
-/* ---- System values ---- */
-
-/* Waves are filled in the order of the flattened local id. */
-static hd_ref lane_from_local_id(hd_builder *b)
-{
-    hd_ref index = hd_read_sysval(b, HD_LOCAL_ID_Z);
-    for (unsigned axis = 2; axis--;) {
-        index = INT(MUL, index, hd_read_sysval(b, HD_GROUP_SIZE_X + axis));
-        index = INT(ADD, index, hd_read_sysval(b, HD_LOCAL_ID_X + axis));
-    }
-    return IMM(AND, index, b->f->target->wave_size - 1);
-}
-
-hd_ref hd_lower_sysval(hd_builder *b, const hd_instr *I)
-{
-    if (I->sysval <= HD_GROUP_ID_Z)
-        return I->sysval == HD_LANE_ID ? lane_from_local_id(b) : hd_none();
-    unsigned bytes = 4 * hd_sysval_size(I->sysval);
-    return hd_load(b, HD_PARAM, hd_imm(hd_hidden_param(b->f, I->sysval)), bytes, bytes)->dst[0];
 }

@@ -4,6 +4,16 @@
 
 #include "heddle/builder.h"
 
+/* Whether the target takes this operation on operands that it knows nothing about. It is shown
+ * `second`, the second source, if that is an immediate; a bit field's width is one too. Without a
+ * target everything is native. */
+bool hd_has_native_with(const hd_func *f, unsigned op, hd_type type, hd_ref second);
+
+static inline bool hd_has_native(const hd_func *f, unsigned op, hd_type type)
+{
+    return hd_has_native_with(f, op, type, hd_none());
+}
+
 /* ---- Words and booleans. These emit nothing where immediates settle the result. ---- */
 
 hd_ref hd_int(hd_builder *b, unsigned op, hd_ref x, hd_ref y);
@@ -80,8 +90,7 @@ void hd_end_loop(hd_builder *b, const hd_construct *flow, hd_ref again);
 hd_ref hd_loop_value(const hd_construct *flow, hd_ref first);
 void hd_set_next(hd_func *f, hd_ref loop_value, hd_ref next);
 
-/* Whether a flat address lies in the window of local or private memory; also gives the short one.
- */
+/* Whether a flat address lies in the window of local or private memory, and where in it. */
 hd_ref hd_in_window(hd_builder *b, hd_ref flat, hd_space space, hd_ref *address);
 
 /* ---- An atomic operation as a loop around `cmpxchg` ---- */

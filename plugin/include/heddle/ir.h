@@ -436,6 +436,11 @@ static inline hd_blocks *hd_phi_preds(const hd_instr *phi)
     return hd_preds(phi->block, hd_graph_of(phi->dst[0].file));
 }
 
+static inline bool hd_is_update(const hd_instr *I)
+{
+    return I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
+}
+
 /* The place of B in a list, or the list's length. */
 uint32_t hd_find_block(const hd_blocks *list, const hd_block *B);
 

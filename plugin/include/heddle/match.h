@@ -84,11 +84,6 @@ typedef struct hd_address {
 
 hd_address hd_match_address(hd_builder *b, const hd_instr *I, int32_t min, int32_t max);
 
-static inline bool hd_is_update(const hd_instr *I)
-{
-    return I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG;
-}
-
 /* Whether an access or a fence holds back those that follow it, or waits for those before it. */
 static inline bool hd_acquires(const hd_instr *I)
 {
