@@ -21,7 +21,7 @@ hd_strings hd_default_pipeline(hd_arena *arena, const hd_target *target)
     ADD("lower", "cse", "dce"); /* selects and folds may be operations that the target lacks */
     ADD("hoist", "sink", "structurize", "select");
     add(arena, &pipeline, target->after_select);
-    ADD("copy-prop", "dce", "schedule", "allocate", "lower-copies");
+    ADD("copy-prop", "hoist-constants", "dce", "schedule", "allocate", "lower-copies");
     add(arena, &pipeline, target->after_allocate);
     ADD("insert-hazards");
     add(arena, &pipeline, target->after_hazards);
