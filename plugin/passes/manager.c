@@ -54,7 +54,7 @@ static void run_step(hd_func *f, step *s, const hd_options *options, FILE *log)
     bool changed = pass->run(f);
     if (changed)
         f->valid_analyses &= pass->keeps;
-    hd_arena_release(&f->scratch);
+    hd_arena_clear(&f->scratch);
     for (unsigned i = 0; i < HD_MAX_ANALYSES; i++)
         if (f->analyses[i].arena.chunks && !(f->valid_analyses >> i & 1))
             hd_arena_release(&f->analyses[i].arena);

@@ -45,7 +45,8 @@ static uint64_t demand_on_whole(hd_ref part, uint64_t bits, hd_ref whole, unsign
 {
     if (whole.size <= 2)
         return bits << 32 * first;
-    return (part.size > 2 ? bits : ((uint32_t)bits != 0) | (bits >> 32 != 0) << 1) << first;
+    uint64_t words = (bits & UINT32_MAX ? 1 : 0) | (bits >> 32 ? 2 : 0);
+    return (part.size > 2 ? bits : words) << first;
 }
 
 static uint64_t up_to_highest(uint64_t bits)

@@ -13,7 +13,7 @@ struct hd_chunk {
  * zeroed whole, which is quicker than in pieces. ASan sees an overrun only at a chunk's end, so
  * there each allocation has its own. */
 #ifdef __SANITIZE_ADDRESS__
-enum { FIRST_CHUNK, LARGEST_CHUNK = 0 };
+enum { FIRST_CHUNK = 1, LARGEST_CHUNK = 1 };
 #else
 enum { FIRST_CHUNK = 2 << 10, LARGEST_CHUNK = 32 << 10 };
 #endif
@@ -46,6 +46,24 @@ void hd_arena_release(hd_arena *arena)
         free(chunk);
         chunk = older;
     }
+}
+
+void hd_arena_clear(hd_arena *arena)
+{
+    struct hd_chunk **current = &arena->chunks;
+    while (*current && (char *)(*current + 1) + (*current)->size != arena->end)
+        current = &(*current)->older;
+    struct hd_chunk *kept = *current && (*current)->size <= LARGEST_CHUNK ? *current : NULL;
+    if (!kept) {
+        hd_arena_release(arena);
+        return;
+    }
+    char *start = (char *)(kept + 1);
+    memset(start, 0, arena->next - start);
+    *current = kept->older;
+    kept->older = NULL;
+    hd_arena_release(arena);
+    *arena = (hd_arena){start, start + kept->size, kept};
 }
 
 void hd_arena_adopt(hd_arena *arena, hd_arena *other)

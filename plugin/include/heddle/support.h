@@ -63,6 +63,9 @@ typedef struct hd_arena {
 void *hd_alloc_chunk(hd_arena *arena, size_t bytes);
 void hd_arena_release(hd_arena *arena);
 
+/* The same for an arena that is used again soon: it keeps a chunk. */
+void hd_arena_clear(hd_arena *arena);
+
 /* Empties `other`, whose memory then lives as long as `arena`. */
 void hd_arena_adopt(hd_arena *arena, hd_arena *other);
 
