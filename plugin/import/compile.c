@@ -11,7 +11,8 @@ static void compile(hd_module *m, void *data)
     job *j = data;
     hd_read(m, j->request->input, j->request->size, NULL);
     hd_run_passes(m, &j->request->options);
-    j->output = hd_write_code(m, j->request->assembly);
+    bool stops_early = j->request->options.stop_after;
+    j->output = stops_early ? hd_write_hir(m) : hd_write_code(m, j->request->assembly);
 }
 
 hd_result hd_compile(const hd_request *request)

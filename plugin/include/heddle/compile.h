@@ -1,7 +1,12 @@
 /* Compiling a module from another program. hd_compile does it all; the steps before it fail by
- * hd_fail, so call them within hd_try. A module belongs to one thread at a time. */
+ * hd_fail, so call them within hd_try. A module belongs to one thread at a time. C++ may
+ * include this header, before any other of heddle's. */
 #ifndef HEDDLE_COMPILE_H
 #define HEDDLE_COMPILE_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #include "heddle/pass.h"
 
@@ -96,7 +101,7 @@ typedef struct hd_request {
     const char *name; /* of the input, for messages; may be null */
     const hd_target *target;
     bool assembly;
-    hd_options options;
+    hd_options options; /* with `stop_after`, the result is .hir text */
 } hd_request;
 
 typedef struct hd_result {
@@ -121,4 +126,7 @@ hd_metrics hd_measure(hd_func *f);
 
 double hd_cpu_seconds(void); /* of the calling thread */
 
+#ifdef __cplusplus
+}
+#endif
 #endif

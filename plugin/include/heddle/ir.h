@@ -35,7 +35,7 @@ typedef struct hd_ref {
     uint32_t unused : 2;
 } hd_ref;
 
-_Static_assert(sizeof(hd_ref) == 8, "operands are passed in a register");
+static_assert(sizeof(hd_ref) == 8, "operands are passed in a register");
 
 #define HD_MAX_SIZE 32
 
@@ -46,7 +46,7 @@ static inline hd_ref hd_none(void)
 
 static inline hd_ref hd_imm(uint32_t bits)
 {
-    return (hd_ref){.kind = HD_IMM, .value = bits, .size = 1};
+    return (hd_ref){.value = bits, .kind = HD_IMM, .size = 1};
 }
 
 static inline hd_ref hd_imm_f32(float x)
@@ -58,7 +58,7 @@ static inline hd_ref hd_imm_f32(float x)
 
 static inline hd_ref hd_bool(bool truth)
 {
-    return (hd_ref){.kind = HD_IMM, .value = truth, .file = HD_FILE_PRED, .size = 1};
+    return (hd_ref){.value = truth, .kind = HD_IMM, .file = HD_FILE_PRED, .size = 1};
 }
 
 static inline hd_ref hd_undef(hd_file file, unsigned size)
@@ -68,12 +68,12 @@ static inline hd_ref hd_undef(hd_file file, unsigned size)
 
 static inline hd_ref hd_reg(hd_file file, unsigned first, unsigned size)
 {
-    return (hd_ref){.kind = HD_REG, .value = first, .file = file, .size = size};
+    return (hd_ref){.value = first, .kind = HD_REG, .file = file, .size = size};
 }
 
 static inline hd_ref hd_slot(uint32_t first, unsigned size)
 {
-    return (hd_ref){.kind = HD_SLOT, .value = first, .size = size};
+    return (hd_ref){.value = first, .kind = HD_SLOT, .size = size};
 }
 
 static inline bool hd_is_imm(hd_ref r, uint32_t bits)
@@ -252,13 +252,14 @@ typedef enum hd_cond {
 
 static inline hd_cond hd_invert_cond(hd_cond cond, hd_type type)
 {
-    return cond ^ (hd_is_float(type) ? HD_ORD | HD_U : HD_ORD);
+    return (hd_cond)(cond ^ (hd_is_float(type) ? HD_ORD | HD_U : HD_ORD));
 }
 
 /* The condition that gives the same with the sources exchanged. */
 static inline hd_cond hd_swap_cond(hd_cond cond)
 {
-    return (cond & (HD_EQ | HD_U)) | (cond & HD_LT ? HD_GT : 0) | (cond & HD_GT ? HD_LT : 0);
+    unsigned mirrored = (cond & HD_LT ? HD_GT : 0) | (cond & HD_GT ? HD_LT : 0);
+    return (hd_cond)((cond & (HD_EQ | HD_U)) | mirrored);
 }
 
 /* Global and flat addresses have two words. The others have one, counted from the start of the
@@ -354,7 +355,7 @@ struct hd_instr {
     bool srcs_moved; /* by hd_resize_srcs */
 };
 
-_Static_assert(sizeof(hd_instr) <= 96, "keep instructions small");
+static_assert(sizeof(hd_instr) <= 96, "keep instructions small");
 
 /* Where the compiler masks lanes itself, the wave visits blocks in another order than each lane
  * does. Per-lane values are live along the first graph, all others along the second. Until a
@@ -433,7 +434,7 @@ static inline hd_blocks *hd_succs(const hd_block *B, hd_graph graph)
 /* The predecessors that a phi's sources stand for. */
 static inline hd_blocks *hd_phi_preds(const hd_instr *phi)
 {
-    return hd_preds(phi->block, hd_graph_of(phi->dst[0].file));
+    return hd_preds(phi->block, hd_graph_of((hd_file)phi->dst[0].file));
 }
 
 static inline bool hd_is_update(const hd_instr *I)
@@ -554,7 +555,7 @@ void hd_parse(hd_module *m, const char *text, size_t length);
 void hd_verify(hd_func *f, const char *when);
 
 /* Refuses the input, naming the place, the kernel and the cause. I may be null. */
-_Noreturn void hd_fail_at(const hd_func *f, const hd_instr *I, const char *format, ...)
+HD_NORETURN void hd_fail_at(const hd_func *f, const hd_instr *I, const char *format, ...)
     HD_PRINTF(3, 4);
 
 #endif

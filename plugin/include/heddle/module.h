@@ -140,10 +140,10 @@ const char *hd_describe_loc(hd_module *m, hd_loc loc); /* "file:line:column" */
  * freeing. Failure is a jump, so `work` must own nothing but arena memory. Calls may nest. */
 bool hd_try(hd_module *m, void (*work)(hd_module *m, void *data), void *data);
 
-_Noreturn void hd_fail(hd_module *m, hd_loc loc, const char *format, ...) HD_PRINTF(3, 4);
+HD_NORETURN void hd_fail(hd_module *m, hd_loc loc, const char *format, ...) HD_PRINTF(3, 4);
 
 /* Passes on the failure of an inner hd_try. */
-_Noreturn void hd_fail_again(hd_module *m);
+HD_NORETURN void hd_fail_again(hd_module *m);
 
 /* Calls `work` for each function, on up to `threads` threads, and fails as the first function that
  * fails does. `work` may read `f->module`, allocate there and fail; to change it, see below. */

@@ -2,6 +2,7 @@
 #ifndef HEDDLE_SUPPORT_H
 #define HEDDLE_SUPPORT_H
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,6 +12,7 @@
 #define HD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define HD_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HD_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define HD_NORETURN __attribute__((noreturn)) /* in headers that C++ may read */
 #define HD_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 /* Adds a pointer to a list that the linker gathers, so that no file has to name them all. */
