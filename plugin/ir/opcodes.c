@@ -122,18 +122,17 @@ unsigned hd_atomic_opcode(const hd_instr *I)
     return I->atomic < HD_COUNT(ops) ? ops[I->atomic][hd_is_float(I->type)] : 0;
 }
 
-/* Its size follows from its type, and may be left out. */
 static bool atomic_is_legal(const hd_instr *I)
 {
     bool takes_type = !hd_is_float(I->type) || I->atomic == HD_ATOMIC_XCHG || hd_atomic_opcode(I);
-    return takes_type && (!I->bytes || I->bytes == hd_type_bytes(I->type));
+    return takes_type && I->bytes == hd_type_bytes(I->type);
 }
 
 static bool access_is_legal(const hd_instr *I)
 {
     if (I->space == HD_NO_SPACE || (I->space == HD_PARAM && I->op != HD_OP_LOAD))
         return false;
-    if (I->op == HD_OP_ATOMIC || I->op == HD_OP_CMPXCHG)
+    if (hd_is_update(I))
         return atomic_is_legal(I);
     return I->bytes && I->bytes <= 16 && (I->bytes <= 2 || I->bytes % 4 == 0) && I->align &&
            !(I->align & (I->align - 1));
