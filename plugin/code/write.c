@@ -1,6 +1,7 @@
 /* A module as the bytes of an output file. */
 #include "heddle/compile.h"
 
+#include <stdio_ext.h>
 #include <stdlib.h>
 
 typedef struct capture {
@@ -22,6 +23,7 @@ hd_bytes hd_capture(hd_module *m, hd_printer *print, void *data)
     capture c = {open_memstream(&text, &length), print, data};
     if (!c.out)
         hd_fail(m, 0, "out of memory");
+    __fsetlocking(c.out, FSETLOCKING_BYCALLER);
     bool printed = hd_try(m, print_captured, &c);
     fclose(c.out);
     hd_bytes bytes = {hd_copy(&m->arena, text, length), length, length + 1};

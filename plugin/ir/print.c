@@ -1,4 +1,5 @@
 /* IR to text. The printer also serves error messages, so it copes with broken IR. */
+#include "heddle/text.h"
 #include "syntax.h"
 
 #include <inttypes.h>
@@ -9,13 +10,13 @@ static void print_name(FILE *out, const char *name)
     for (const char *c = name; *c; c++)
         bare &= is_word_char(*c);
     if (bare) {
-        fputs(name, out);
+        hd_put(out, name);
         return;
     }
-    fputc('"', out);
+    putc_unlocked('"', out);
     for (const unsigned char *c = (const unsigned char *)name; *c; c++)
         fprintf(out, *c < ' ' || *c == 0x7f || *c == '"' || *c == '\\' ? "\\%02x" : "%c", *c);
-    fputc('"', out);
+    putc_unlocked('"', out);
 }
 
 const char *hd_stage_name(hd_stage stage)
@@ -28,7 +29,7 @@ void hd_print_block_name(FILE *out, const hd_block *B)
     if (B->name)
         print_name(out, B->name);
     else
-        fprintf(out, "^%u", B->index);
+        hd_put_number(out, "^", B->index);
 }
 
 static char file_letter(hd_ref r)
@@ -48,7 +49,7 @@ static void print_register(FILE *out, const hd_func *f, hd_ref r)
     while (named && named->name && !hd_same(named->reg, hd_plain(r)))
         named++;
     if (named && named->name)
-        fputs(named->name, out);
+        hd_put(out, named->name);
     else if (r.size == 1)
         fprintf(out, "%c%u", file_letter(r), r.value);
     else
@@ -58,13 +59,13 @@ static void print_register(FILE *out, const hd_func *f, hd_ref r)
 static void print_bare_ref(FILE *out, const hd_func *f, hd_ref r, bool with_class)
 {
     switch (r.kind) {
-    case HD_NONE: fputc('_', out); return;
+    case HD_NONE: putc_unlocked('_', out); return;
     case HD_REG: print_register(out, f, r); return;
-    case HD_UNDEF: fputs("undef", out); break;
+    case HD_UNDEF: hd_put(out, "undef"); break;
     case HD_SLOT: fprintf(out, "slot[0x%x]", r.value); break;
     case HD_IMM:
         if (r.file == HD_FILE_PRED && r.size == 1 && r.value <= 1) {
-            fputs(r.value ? "true" : "false", out);
+            hd_put(out, r.value ? "true" : "false");
             return;
         }
         fprintf(out, r.value + 4096 <= 8192 ? "%d" : "0x%x", r.value);
@@ -73,7 +74,7 @@ static void print_bare_ref(FILE *out, const hd_func *f, hd_ref r, bool with_clas
         if (r.value < f->value_names.count && f->value_names.at[r.value])
             fprintf(out, "%%%s", f->value_names.at[r.value]);
         else
-            fprintf(out, "%%%u", r.value);
+            hd_put_number(out, "%", r.value);
         if (!with_class)
             return;
     }
@@ -84,17 +85,17 @@ static void print_operand(FILE *out, const hd_func *f, hd_ref r, bool with_class
 {
     /* A minus before an immediate would be part of the number. */
     bool spell_neg = r.neg && r.kind == HD_IMM;
-    fputs(r.inv ? "~" : "", out);
-    fputs(r.neg && !spell_neg ? "-" : "", out);
-    fputs(r.abs ? "|" : "", out);
+    hd_put(out, r.inv ? "~" : "");
+    hd_put(out, r.neg && !spell_neg ? "-" : "");
+    hd_put(out, r.abs ? "|" : "");
     print_bare_ref(out, f, r, with_class);
-    fputs(r.abs ? "|" : "", out);
-    fputs(spell_neg ? "(neg)" : "", out);
+    hd_put(out, r.abs ? "|" : "");
+    hd_put(out, spell_neg ? "(neg)" : "");
     if (r.swizzle)
         fprintf(out, "(swizzle=%u)", r.swizzle);
-    fputs(r.tied ? "(tied)" : "", out);
-    fputs(r.early ? "(early)" : "", out);
-    fputs(r.last ? "(last)" : "", out);
+    hd_put(out, r.tied ? "(tied)" : "");
+    hd_put(out, r.early ? "(early)" : "");
+    hd_put(out, r.last ? "(last)" : "");
 }
 
 void hd_print_ref(FILE *out, const hd_func *f, hd_ref r)
@@ -114,12 +115,12 @@ static void print_suffix(FILE *out, const char *const *words, unsigned value)
 
 static void print_opcode(FILE *out, const hd_func *f, const hd_instr *I)
 {
-    fputs(hd_info(f, I)->name, out);
+    hd_put(out, hd_info(f, I)->name);
     if (variant_words(I->op))
         print_suffix(out, variant_words(I->op), I->variant);
     print_suffix(out, space_words, I->space);
     if (I->bytes && !(hd_is_update(I) && I->bytes == hd_type_bytes(I->type)))
-        fprintf(out, ".b%u", 8 * I->bytes);
+        hd_put_number(out, ".b", 8 * I->bytes);
     print_suffix(out, type_words, I->type);
     print_suffix(out, type_words, I->from);
     print_suffix(out, order_words, I->order);
@@ -149,7 +150,7 @@ static void print_fields(FILE *out, const hd_field *fields, uint64_t bits, const
 static void print_block_list(FILE *out, const hd_blocks *list)
 {
     for (uint32_t i = 0; i < list->count; i++) {
-        fputs(i ? ", " : " -> ", out);
+        hd_put(out, i ? ", " : " -> ");
         hd_print_block_name(out, list->at[i]);
     }
 }
@@ -160,7 +161,7 @@ static void print_loc(FILE *out, const hd_module *m, hd_loc loc)
     const hd_place *place = &m->places.at[loc];
     if (!place->line || strcmp(place->file, m->places.at[0].file) == 0)
         return;
-    fputs(" @ ", out);
+    hd_put(out, " @ ");
     print_name(out, place->file);
     fprintf(out, ":%u:%u", place->line, place->column);
 }
@@ -168,13 +169,13 @@ static void print_loc(FILE *out, const hd_module *m, hd_loc loc)
 static void print_source(FILE *out, const hd_func *f, const hd_instr *I, unsigned s)
 {
     bool labelled = I->op == HD_OP_PHI && I->block && I->num_dsts && s < hd_phi_preds(I)->count;
-    fputs(s ? ", " : " ", out);
-    fputs(labelled ? "[" : "", out);
+    hd_put(out, s ? ", " : " ");
+    hd_put(out, labelled ? "[" : "");
     hd_print_ref(out, f, I->src[s]);
     if (labelled) {
-        fputs(", ", out);
+        hd_put(out, ", ");
         hd_print_block_name(out, hd_phi_preds(I)->at[s]);
-        fputc(']', out);
+        putc_unlocked(']', out);
     }
 }
 
@@ -184,23 +185,23 @@ void hd_print_instr(FILE *out, const hd_func *f, const hd_instr *I)
     bool implied = generic && f->stage == HD_GENERIC && !hd_is(f, I, HD_IS_PSEUDO);
     hd_foreach_dst(I, d) {
         print_operand(out, f, I->dst[d], !implied);
-        fputs(d + 1 < I->num_dsts ? ", " : " = ", out);
+        hd_put(out, d + 1 < I->num_dsts ? ", " : " = ");
     }
     print_opcode(out, f, I);
     hd_foreach_src(I, s)
         print_source(out, f, I, s);
 
     if (I->variant && !variant_words(I->op))
-        fprintf(out, " variant=%u", I->variant);
+        hd_put_number(out, " variant=", I->variant);
     if (I->offset && !I->target)
         fprintf(out, " offset=%d", I->offset);
     if (I->align != natural_align(I->bytes))
-        fprintf(out, " align=%u", I->align);
+        hd_put_number(out, " align=", I->align);
     print_fields(out, hd_info(f, I)->mode_fields, I->mode, "mode");
     print_fields(out, f->target ? f->target->control_fields : NULL, I->control, "control");
 
     if (I->target) {
-        fputs(" -> ", out);
+        hd_put(out, " -> ");
         hd_print_block_name(out, I->target);
     } else if (generic && hd_is(f, I, HD_IS_TERMINATOR) && I->block) {
         print_block_list(out, hd_succs(I->block, HD_WAVE_GRAPH));
@@ -217,12 +218,12 @@ static void print_numbers(FILE *out, const char *name, const uint32_t *numbers, 
 static void print_kernel(FILE *out, const hd_func *f)
 {
     const hd_kernel *kernel = &f->kernel;
-    fputs("kernel ", out);
+    hd_put(out, "kernel ");
     print_name(out, kernel->name);
     if (f->stage != HD_GENERIC)
         fprintf(out, " stage=%s", stage_words[f->stage]);
     if (f->has_wave_graph)
-        fputs(" graphs=2", out);
+        hd_put(out, " graphs=2");
     for (size_t i = 0; i < HD_COUNT(kernel_numbers); i++) {
         const uint32_t *numbers = (const uint32_t *)kernel + kernel_numbers[i].offset / 4;
         unsigned count = kernel_numbers[i].count;
@@ -236,7 +237,7 @@ static void print_kernel(FILE *out, const hd_func *f)
     if (kernel->constants.count)
         print_numbers(out, "constants", kernel->constants.at, kernel->constants.count);
     print_loc(out, f->module, kernel->loc);
-    fputs(" {\n", out);
+    hd_put(out, " {\n");
 
     hd_foreach(kernel->params, param) {
         fprintf(out, "  param %s", param_words[param->kind]);
@@ -244,12 +245,12 @@ static void print_kernel(FILE *out, const hd_func *f)
             fprintf(out, " %s", sysval_words[param->sysval]);
         fprintf(out, " offset=%u size=%u", param->offset, param->size);
         if (param->pointee_align)
-            fprintf(out, " pointee_align=%u", param->pointee_align);
+            hd_put_number(out, " pointee_align=", param->pointee_align);
         if (param->name) {
-            fputs(" name=", out);
+            hd_put(out, " name=");
             print_name(out, param->name);
         }
-        fputc('\n', out);
+        putc_unlocked('\n', out);
     }
 }
 
@@ -258,20 +259,20 @@ void hd_print_func(FILE *out, const hd_func *f)
     print_kernel(out, f);
     hd_foreach_block(f, B) {
         hd_print_block_name(out, B);
-        fputc(':', out);
+        putc_unlocked(':', out);
         if (f->has_wave_graph && hd_succs(B, HD_LANE_GRAPH)->count) {
-            fputs(" lanes", out);
+            hd_put(out, " lanes");
             print_block_list(out, hd_succs(B, HD_LANE_GRAPH));
         }
-        fputc('\n', out);
+        putc_unlocked('\n', out);
         hd_foreach_in_block(B, I) {
-            fputs("  ", out);
+            hd_put(out, "  ");
             hd_print_instr(out, f, I);
             print_loc(out, f->module, I->loc);
-            fputc('\n', out);
+            putc_unlocked('\n', out);
         }
     }
-    fputs("}\n", out);
+    hd_put(out, "}\n");
 }
 
 static void print_segment(FILE *out, const hd_segment *segment, const char *name)
@@ -288,19 +289,19 @@ static void print_segment(FILE *out, const hd_segment *segment, const char *name
             at += zeros;
             continue;
         }
-        fputs("  bytes ", out);
+        hd_put(out, "  bytes ");
         for (uint32_t stop = HD_MIN(at + BYTES_A_LINE, end); at < stop; at++)
             fprintf(out, "%02x", bytes[at]);
-        fputc('\n', out);
+        putc_unlocked('\n', out);
     }
     hd_foreach(segment->symbols, symbol) {
-        fputs("  symbol ", out);
+        hd_put(out, "  symbol ");
         print_name(out, symbol->name);
         fprintf(out, " %u %u\n", symbol->offset, symbol->size);
     }
     hd_foreach(segment->relocs, reloc)
         fprintf(out, "  reloc %u %s\n", reloc->offset, segment_words[reloc->to]);
-    fputs("}\n", out);
+    hd_put(out, "}\n");
 }
 
 void hd_print_module(FILE *out, const hd_module *m)
@@ -313,7 +314,7 @@ void hd_print_module(FILE *out, const hd_module *m)
         if (m->segments[i].bytes.count || m->segments[i].symbols.count)
             print_segment(out, &m->segments[i], segment_words[i]);
     hd_foreach(m->funcs, f) {
-        fputc('\n', out);
+        putc_unlocked('\n', out);
         hd_print_func(out, *f);
     }
 }

@@ -5,6 +5,7 @@
  *    %n         the offset             {A|B}   A if its first field is not zero, else B if given
  *    %o         the same with a sign, or nothing for zero
  * A field of one bit stands for nothing; it only decides a choice. */
+#include "heddle/text.h"
 #include "word.h"
 
 #include "heddle/sim.h"
@@ -43,7 +44,7 @@ static void print_moved_immediate(FILE *out, const hd_instr *I, uint32_t bits)
     case IR3_S16: fprintf(out, "%d", (int16_t)bits); break;
     case IR3_S32: fprintf(out, "%d", (int32_t)bits); break;
     case IR3_U32: fprintf(out, bits > 0x1000 ? "0x%x" : "%u", bits); break;
-    default: fprintf(out, "%u", bits); break;
+    default: hd_put_number(out, "", bits); break;
     }
 }
 
@@ -61,17 +62,18 @@ static void print_immediate(FILE *out, const hd_instr *I, hd_ir3_codec codec, hd
 
 static void print_register(FILE *out, hd_ref r)
 {
-    char letter = r.kind == HD_SLOT ? 'c' : 'r';
+    static const char *const components[] = {".x", ".y", ".z", ".w"};
+    const char *file = r.kind == HD_SLOT ? "c" : "r";
     unsigned number = r.kind == HD_SLOT ? r.value : hd_ir3_number(r);
-    char component = "xyzw"[number % 4];
-    if (r.swizzle & IR3_RELATIVE && number == 0)
-        fprintf(out, "%c<a0.x>", letter);
-    else if (r.swizzle & IR3_RELATIVE)
-        fprintf(out, "%c<a0.x + %d>", letter, (int)hd_sign_extend(number, 10));
-    else if (r.kind == HD_REG && (number / 4 == IR3_A0 / 4 || number / 4 == IR3_P0 / 4))
-        fprintf(out, "%c0.%c", number < IR3_P0 ? 'a' : 'p', component);
+    if (r.swizzle & IR3_RELATIVE) {
+        fprintf(out, number ? "%s<a0.x + %d>" : "%s<a0.x>", file, (int)hd_sign_extend(number, 10));
+        return;
+    }
+    if (r.kind == HD_REG && (number / 4 == IR3_A0 / 4 || number / 4 == IR3_P0 / 4))
+        hd_put(out, number < IR3_P0 ? "a0" : "p0");
     else
-        fprintf(out, "%c%u.%c", letter, number / 4, component);
+        hd_put_number(out, file, number / 4);
+    hd_put(out, components[number % 4]);
 }
 
 static void print_operand(FILE *out, const hd_instr *I, unsigned i)
@@ -82,27 +84,28 @@ static void print_operand(FILE *out, const hd_instr *I, unsigned i)
     bool last_is_late = place.codec == IR3_IN_THREE || place.codec == IR3_IN_THREE_IMM;
 
     if (r.swizzle & IR3_LAST && !last_is_late)
-        fputs("(last)", out);
-    fputs(place.codec == IR3_IN_PRED && r.inv ? "!" : modifiers[(r.neg || r.inv) + 2 * r.abs], out);
+        hd_put(out, "(last)");
+    hd_put(out,
+           place.codec == IR3_IN_PRED && r.inv ? "!" : modifiers[(r.neg || r.inv) + 2 * r.abs]);
     if (r.swizzle & IR3_STEPS)
-        fputs("(r)", out);
+        hd_put(out, "(r)");
     if (r.swizzle & IR3_LAST && last_is_late)
-        fputs("(last)", out);
+        hd_put(out, "(last)");
     if (r.kind == HD_IMM) {
         print_immediate(out, I, place.codec, r);
         return;
     }
     if (hd_ir3_is_half(r) && place.shape != IR3_AS_BARE_DATA)
-        fputc('h', out);
+        putc_unlocked('h', out);
     print_register(out, r);
 }
 
 static void print_field(FILE *out, const hd_instr *I, hd_ir3_name name)
 {
     if (name.field->values)
-        fputs(name.field->values[value_of(I, name)], out);
+        hd_put(out, name.field->values[value_of(I, name)]);
     else if (name.field->width > 1)
-        fprintf(out, "%u", value_of(I, name));
+        hd_put_number(out, "", value_of(I, name));
 }
 
 static void print_template(FILE *out, const hd_instr *I, const char *at)
@@ -119,7 +122,7 @@ static void print_template(FILE *out, const hd_instr *I, const char *at)
             print_field(out, I, name);
             at = name.after - 1;
         } else if (*at != '%') {
-            fputc(*at, out);
+            putc_unlocked(*at, out);
         } else if (isdigit(*++at)) {
             print_operand(out, I, *at - '0');
         } else if (*at == 'n' || offset) {
@@ -131,6 +134,6 @@ static void print_template(FILE *out, const hd_instr *I, const char *at)
 void hd_ir3_print(FILE *out, const hd_func *f, const hd_instr *I)
 {
     print_template(out, I, hd_ir3_prefixes);
-    fputs(hd_ir3_row(I->op)->mnemonic, out);
+    hd_put(out, hd_ir3_row(I->op)->mnemonic);
     print_template(out, I, hd_ir3_row(I->op)->format->syntax);
 }

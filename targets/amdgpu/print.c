@@ -1,4 +1,5 @@
 /* Instructions in the syntax of LLVM's assembler. */
+#include "heddle/text.h"
 #include "syntax.h"
 
 typedef struct printer {
@@ -19,17 +20,17 @@ static void print_mnemonic(const printer *p)
 {
     static const char *const forms[4] = {"", "_e32", "_e64", "_sdwa"};
     char buffer[AMD_MAX_MNEMONIC];
-    fputs(hd_amd_mnemonic(p->f, p->I, buffer), p->out);
+    hd_put(p->out, hd_amd_mnemonic(p->f, p->I, buffer));
     if (p->I->mode & AMD_DPP)
-        fputs(hd_amd_mode(p->I, AMD_FORM) == AMD_LONG ? "_e64_dpp" : "_dpp", p->out);
+        hd_put(p->out, hd_amd_mode(p->I, AMD_FORM) == AMD_LONG ? "_e64_dpp" : "_dpp");
     else if (hd_amd_has_short_form(p->f, p->row) && !p->row->short_only &&
              (p->I->num_dsts || hd_amd_mode(p->I, AMD_FORM) != AMD_SHORT))
-        fputs(forms[hd_amd_mode(p->I, AMD_FORM)], p->out);
+        hd_put(p->out, forms[hd_amd_mode(p->I, AMD_FORM)]);
 }
 
 static void next_operand(printer *p)
 {
-    fputs(p->separator, p->out);
+    hd_put(p->out, p->separator);
     p->separator = ", ";
 }
 
@@ -54,9 +55,9 @@ static void print_register(const printer *p, hd_ref r)
     if (pair)
         fprintf(p->out, "%s%s", pair, r.size == 2 ? "" : r.value & 1 ? "_hi" : "_lo");
     else if (is_scalar && r.value >= AMD_NULL)
-        fputs(r.value == AMD_NULL ? "null" : "m0", p->out);
+        hd_put(p->out, r.value == AMD_NULL ? "null" : "m0");
     else if (r.size == 1)
-        fprintf(p->out, "%s%u", file, first);
+        hd_put_number(p->out, file, first);
     else
         fprintf(p->out, "%s[%u:%u]", file, first, first + r.size - 1);
 }
@@ -79,16 +80,15 @@ static void print_value(const printer *p, hd_ref r, char type)
         print_register(p, r);
         if (hd_amd_is_gfx11(p->f) && hd_amd_is_half(type) && p->row->format == AMD_VOP &&
             r.file == HD_FILE_LANE)
-            fputs(r.swizzle ? ".h" : ".l", p->out);
+            hd_put(p->out, r.swizzle ? ".h" : ".l");
     } else if (r.kind == HD_SLOT) {
-        fputs(code == AMD_LOCAL_WINDOW     ? "src_shared_base"
-              : code == AMD_PRIVATE_WINDOW ? "src_private_base"
-                                           : "0.15915494309189532",
-              p->out);
+        hd_put(p->out, code == AMD_LOCAL_WINDOW     ? "src_shared_base"
+                       : code == AMD_PRIVATE_WINDOW ? "src_private_base"
+                                                    : "0.15915494309189532");
     } else if (code == AMD_CODE_LITERAL) {
         print_literal(p, literal, type);
     } else if (code >= AMD_CODE_FLOATS) {
-        fputs(hd_amd_float_names[code - AMD_CODE_FLOATS], p->out);
+        hd_put(p->out, hd_amd_float_names[code - AMD_CODE_FLOATS]);
     } else {
         fprintf(p->out, "%d", (int32_t)hd_amd_operand_of(p->f, code, 'w', 1, 0).value);
     }
@@ -98,17 +98,17 @@ static void print_operand(printer *p, hd_ref r, char type)
 {
     next_operand(p);
     if (r.kind == HD_NONE) {
-        fputs("off", p->out);
+        hd_put(p->out, "off");
         return;
     }
     const bool negates = r.neg && p->row->format != AMD_VOP3P && p->row->format != AMD_WHOLE;
     const bool as_call = negates && r.kind != HD_REG && !r.abs; /* a minus would join the number */
     const bool extends = r.swizzle & AMD_SIGN_EXTEND;
-    fputs(extends ? "sext(" : as_call ? "neg(" : negates ? "-" : "", p->out);
-    fputs(r.abs ? "|" : "", p->out);
+    hd_put(p->out, extends ? "sext(" : as_call ? "neg(" : negates ? "-" : "");
+    hd_put(p->out, r.abs ? "|" : "");
     print_value(p, r, type);
-    fputs(r.abs ? "|" : "", p->out);
-    fputs(extends || as_call ? ")" : "", p->out);
+    hd_put(p->out, r.abs ? "|" : "");
+    hd_put(p->out, extends || as_call ? ")" : "");
 }
 
 static void print_wait(const printer *p, uint32_t bits)
@@ -151,7 +151,7 @@ static void print_immediate(printer *p, uint32_t bits)
     } else if (op != AMD_S_DELAY_ALU || !print_delay(p, bits)) {
         next_operand(p);
         if (op == AMD_S_SENDMSG && bits == AMD_DEALLOC_VGPRS && hd_amd_is_gfx11(p->f))
-            fputs("sendmsg(MSG_DEALLOC_VGPRS)", p->out);
+            hd_put(p->out, "sendmsg(MSG_DEALLOC_VGPRS)");
         else
             fprintf(p->out, bits < 10 ? "%u" : "0x%x", bits & 0xffff);
     }
@@ -171,8 +171,7 @@ static void print_operands(printer *p)
             print_immediate(p, I->src[s].value);
         } else if (letter == 'l') {
             next_operand(p);
-            fprintf(p->out, "0x%x",
-                    I->src[s].value & (p->row->dsts[0] == 'h' ? 0xffff : UINT32_MAX));
+            hd_put_hex(p->out, I->src[s].value & (p->row->dsts[0] == 'h' ? 0xffff : UINT32_MAX));
         } else if (!hd_amd_is_implicit(letter)) {
             print_operand(p, I->src[s], hd_amd_constant_type(I, s));
         }
@@ -188,7 +187,7 @@ static void print_bits(const printer *p, const char *name, unsigned bits, unsign
     fprintf(p->out, " %s:", name);
     for (unsigned i = 0; i < count; i++)
         fprintf(p->out, "%c%u", i ? ',' : '[', bits >> i & 1);
-    fputc(']', p->out);
+    putc_unlocked(']', p->out);
 }
 
 static void print_selects(const printer *p)
@@ -243,7 +242,7 @@ static void print_dpp(const printer *p)
     const unsigned control = hd_amd_mode(I, AMD_DPP_CONTROL);
     fprintf(p->out, " %s", kind->name);
     if (kind->counts)
-        fprintf(p->out, ":%u", control & 15);
+        hd_put_number(p->out, ":", control & 15);
     else if (control < AMD_ROW_SHL)
         fprintf(p->out, ":[%u,%u,%u,%u]", control & 3, control >> 2 & 3, control >> 4 & 3,
                 control >> 6);
@@ -265,14 +264,14 @@ static void print_alu(printer *p)
         if (I->target)
             hd_amd_print_label(p->out, p->function, I->target);
         else
-            fprintf(p->out, "%u", (uint16_t)hd_amd_branch_words(I));
+            hd_put_number(p->out, "", (uint16_t)hd_amd_branch_words(I));
     }
     if (!hd_amd_is_valu(I))
         return;
     if (p->row->format != AMD_VOP || form == AMD_LONG)
         print_selects(p);
-    fputs(I->mode & AMD_CLAMP ? " clamp" : "", p->out);
-    fputs(scales[hd_amd_mode(I, AMD_OMOD)], p->out);
+    hd_put(p->out, I->mode & AMD_CLAMP ? " clamp" : "");
+    hd_put(p->out, scales[hd_amd_mode(I, AMD_OMOD)]);
     if (form == AMD_SDWA)
         print_sdwa(p);
     if (I->mode & AMD_DPP)
@@ -309,11 +308,11 @@ static void print_distance(const printer *p, unsigned word)
                 word ? "hi" : "lo", hd_amd_segment_literal(p->f, word));
         return;
     }
-    fputc('(', p->out);
+    putc_unlocked('(', p->out);
     hd_amd_print_label(p->out, p->function, p->I->target);
-    fputc('-', p->out);
+    putc_unlocked('-', p->out);
     print_pc_label(p);
-    fputs(word ? ")>>32" : ")&4294967295", p->out);
+    hd_put(p->out, word ? ")>>32" : ")&4294967295");
 }
 
 static void print_sequence(const printer *whole)
@@ -324,16 +323,16 @@ static void print_sequence(const printer *whole)
         hd_instr *part = &sequence.parts[i].I;
         const bool adds_distance = part->op == AMD_S_ADD_U32 || part->op == AMD_S_ADDC_U32;
         printer p = printer_for(whole, part);
-        fputs(i ? "\n\t" : "", p.out);
+        hd_put(p.out, i ? "\n\t" : "");
         part->num_srcs -= adds_distance;
         print_alu(&p);
         if (adds_distance) {
             next_operand(&p);
             print_distance(whole, part->op == AMD_S_ADDC_U32);
         } else if (part->op == AMD_S_GETPC_B64 && whole->I->target) {
-            fputc('\n', p.out);
+            putc_unlocked('\n', p.out);
             print_pc_label(whole);
-            fputc(':', p.out);
+            putc_unlocked(':', p.out);
         }
     }
 }
@@ -342,7 +341,7 @@ static void print_offset(printer *p)
 {
     const hd_instr *I = p->I;
     if (p->row->format == AMD_BUFFER && I->src[0].kind != HD_NONE)
-        fputs(" offen", p->out);
+        hd_put(p->out, " offen");
     if (p->row->format == AMD_SMEM &&
         (I->src[1].kind == HD_NONE || I->offset || I->mode & AMD_FORM))
         fprintf(p->out, "%s%s0x%x",
@@ -351,9 +350,9 @@ static void print_offset(printer *p)
     else if (I->offset)
         fprintf(p->out, " offset:%d", I->offset);
     if (I->mode & AMD_OFFSET0)
-        fprintf(p->out, " offset0:%u", hd_amd_mode(I, AMD_OFFSET0));
+        hd_put_number(p->out, " offset0:", hd_amd_mode(I, AMD_OFFSET0));
     if (I->mode & AMD_OFFSET1)
-        fprintf(p->out, " offset1:%u", hd_amd_mode(I, AMD_OFFSET1));
+        hd_put_number(p->out, " offset1:", hd_amd_mode(I, AMD_OFFSET1));
 }
 
 static void print_memory(printer *p)
@@ -373,11 +372,11 @@ static void print_memory(printer *p)
     const bool has_scopes = p->f->target->chip == AMD_GFX942 && p->row->format != AMD_SMEM;
     const bool is_atomic = hd_amd_is_atomic(p->row);
     if (p->row->format != AMD_DS && (is_atomic ? I->num_dsts : I->mode & AMD_GLC))
-        fputs(has_scopes ? " sc0" : " glc", p->out);
+        hd_put(p->out, has_scopes ? " sc0" : " glc");
     if (I->mode & AMD_SLC)
-        fputs(has_scopes ? " nt" : " slc", p->out);
+        hd_put(p->out, has_scopes ? " nt" : " slc");
     if (I->mode & AMD_DLC)
-        fputs(has_scopes ? " sc1" : " dlc", p->out);
+        hd_put(p->out, has_scopes ? " sc1" : " dlc");
 }
 
 void hd_amd_print_in(FILE *out, const hd_func *f, uint32_t function, const hd_instr *I)

@@ -1,4 +1,5 @@
 /* An instruction in the syntax of Mesa 25.0's disassembler. */
+#include "heddle/text.h"
 #include "mali.h"
 
 static void print_fields(FILE *out, const hd_field *field, uint64_t bits)
@@ -13,9 +14,9 @@ static void print_fields(FILE *out, const hd_field *field, uint64_t bits)
 
 static void print_staging(FILE *out, hd_ref r)
 {
-    fputc('@', out);
+    putc_unlocked('@', out);
     for (unsigned i = 0; i < r.size; i++)
-        fprintf(out, i ? ":r%u" : "r%u", r.value + i);
+        hd_put_number(out, i ? ":r" : "r", r.value + i);
 }
 
 static void print_operand(FILE *out, hd_ref r, bool marks_last)
@@ -23,17 +24,17 @@ static void print_operand(FILE *out, hd_ref r, bool marks_last)
     if (r.kind == HD_IMM)
         fprintf(out, "0x%X", r.value);
     else if (r.kind != HD_SLOT)
-        fprintf(out, r.last && marks_last ? "^r%u" : "r%u", r.value);
+        hd_put_number(out, r.last && marks_last ? "^r" : "r", r.value);
     else if (r.value < MALI_SPECIALS)
-        fprintf(out, "u%u", r.value);
+        hd_put_number(out, "u", r.value);
     else
         fprintf(out, "%s.w%u", hd_mali_special_name(r.value), r.value % 2);
 
-    fputs(r.neg ? ".neg" : "", out);
-    fputs(r.abs ? ".abs" : "", out);
+    hd_put(out, r.neg ? ".neg" : "");
+    hd_put(out, r.abs ? ".abs" : "");
     if (r.swizzle)
         fprintf(out, ".%s", hd_mali_swizzle_names[r.swizzle]);
-    fputs(r.inv ? ".not" : "", out);
+    hd_put(out, r.inv ? ".not" : "");
 }
 
 static void print_source(FILE *out, mali_place place, hd_ref r)
@@ -51,18 +52,18 @@ void hd_mali_print(FILE *out, const hd_func *f, const hd_instr *I)
     const mali_row *row = mali_row_of(I->op);
     const mali_format *format = row->format;
 
-    fputs(hd_info(f, I)->name, out);
+    hd_put(out, hd_info(f, I)->name);
     print_fields(out, format->fields, I->mode);
     print_fields(out, hd_mali_control_fields, I->control);
 
     if (format->result)
-        fputc(' ', out);
+        putc_unlocked(' ', out);
     if (format->result == MALI_RESULT)
         print_operand(out, I->dst[0], false);
     else if (format->result)
         print_staging(out, I->dst[0]);
     hd_foreach_src(I, s) {
-        fputs(s || format->result ? ", " : " ", out);
+        hd_put(out, s || format->result ? ", " : " ");
         print_source(out, hd_mali_place(row, s), I->src[s]);
     }
 

@@ -5,6 +5,7 @@
  * This waits for scoreboard 0, has no read scoreboard, signals its result on 1, lets another warp
  * go next, and stalls for 4 cycles. */
 #include "heddle/flat.h"
+#include "heddle/text.h"
 #include "nvidia.h"
 
 #include <ctype.h>
@@ -13,7 +14,8 @@
 
 static void print_signed(FILE *out, int32_t n)
 {
-    fprintf(out, "%s0x%x", n < 0 ? "-" : "", n < 0 ? -(uint32_t)n : (uint32_t)n);
+    hd_put(out, n < 0 ? "-" : "");
+    hd_put_hex(out, n < 0 ? -(uint32_t)n : (uint32_t)n);
 }
 
 /* Of a double, `bits` is the high word. A zero that is not RZ is the negative one. */
@@ -30,7 +32,7 @@ static void print_float(FILE *out, uint32_t bits, hd_type type)
     if (!isfinite(x))
         fprintf(out, "%c%s", bits >> 31 ? '-' : '+', isinf(x) ? "INF" : quiet ? "QNAN" : "SNAN");
     else if (x == 0)
-        fputs("-0.0", out);
+        hd_put(out, "-0.0");
     else
         fprintf(out, fabs(x) < 1e9 ? "%.20g" : "%.20e", x);
 }
@@ -43,43 +45,43 @@ static void print_constant(FILE *out, hd_ref slot, hd_ref index)
     if (slot.value & 0xffff || index.kind == HD_NONE)
         print_signed(out, (int16_t)slot.value);
     else if (index.kind != HD_REG)
-        fputs("RZ", out);
-    fputc(']', out);
+        hd_put(out, "RZ");
+    putc_unlocked(']', out);
 }
 
 static void print_plain(FILE *out, const hd_nv_row *row, const hd_nv_place *place, hd_ref r)
 {
     static const char *const prefixes[HD_NUM_FILES] = {"R", "UR", "P", "UP", "B", "?"};
     if (r.kind == HD_REG)
-        fprintf(out, "%s%u", prefixes[r.file], r.value);
+        hd_put_number(out, prefixes[r.file], r.value);
     else if (r.kind == HD_SSA)
-        fprintf(out, "%%%u", r.value);
+        hd_put_number(out, "%", r.value);
     else if (r.kind == HD_SLOT)
         print_constant(out, r, hd_none());
     else if (place->file == HD_FILE_PRED)
-        fputs("PT", out);
+        hd_put(out, "PT");
     else if (r.kind != HD_IMM || (!r.value && place->kind != HD_IMM))
-        fputs("RZ", out);
+        hd_put(out, "RZ");
     else if (hd_is_float(row->type))
         print_float(out, r.value, row->type);
     else if (row->type == HD_I32)
         print_signed(out, (int32_t)r.value);
     else
-        fprintf(out, "0x%x", r.value);
+        hd_put_hex(out, r.value);
 }
 
 static void print_operand(FILE *out, const hd_nv_row *row, char letter, hd_ref r)
 {
     const hd_nv_place *place = hd_nv_place_of(letter);
     if (place->file == HD_FILE_PRED)
-        fputs(r.inv != hd_is_imm(r, false) ? "!" : "", out);
+        hd_put(out, r.inv != hd_is_imm(r, false) ? "!" : "");
     else
-        fputs(r.inv ? "~" : r.neg ? "-" : "", out);
-    fputs(r.abs ? "|" : "", out);
+        hd_put(out, r.inv ? "~" : r.neg ? "-" : "");
+    hd_put(out, r.abs ? "|" : "");
     print_plain(out, row, place, r);
-    fputs(r.abs ? "|" : "", out);
+    hd_put(out, r.abs ? "|" : "");
     if (letter == 'W') {
-        fputs(", ", out);
+        hd_put(out, ", ");
         print_plain(out, row, place, hd_nv_second_half(r));
     }
 }
@@ -92,18 +94,18 @@ static void print_address(FILE *out, const hd_nv_row *row, const hd_instr *I)
     }
     bool has_frame = row->space == HD_PRIVATE;
     bool has_base = I->src[0].kind == HD_REG || (!has_frame && !I->offset);
-    fputc('[', out);
+    putc_unlocked('[', out);
     if (has_base)
         print_operand(out, row, 'a', I->src[0]);
     if (has_frame)
         fprintf(out, "%sUR%u", has_base ? "+" : "", I->src[1].value);
     if (I->offset && (has_base || has_frame)) {
-        fputc('+', out);
+        putc_unlocked('+', out);
         print_signed(out, I->offset);
     } else if (I->offset) {
         fprintf(out, "0x%" PRIx64, I->offset & hd_low_mask(row->offset_bits));
     }
-    fputc(']', out);
+    putc_unlocked(']', out);
 }
 
 /* nvdisasm names an IMAD for what it amounts to. */
@@ -125,11 +127,13 @@ static const char *imad_alias(const hd_instr *I)
 static void print_suffixes(FILE *out, const hd_func *f, const hd_instr *I)
 {
     if (I->op == NV_IMAD)
-        fputs(imad_alias(I), out);
+        hd_put(out, imad_alias(I));
     for (const hd_field *field = hd_info(f, I)->mode_fields; field->name; field++) {
         const char *name = field->values[hd_nv_field(I, field->shift, field->width)];
-        if (!islower(*name)) /* a name in lower case goes without saying */
-            fprintf(out, ".%s", name);
+        if (islower(*name)) /* it goes without saying */
+            continue;
+        hd_put(out, ".");
+        hd_put(out, name);
     }
 }
 
@@ -142,9 +146,9 @@ static void print_part(FILE *out, const hd_func *f, const hd_instr *I, char lett
     if (letter == '@')
         print_address(out, row, I);
     else if (letter == '#' && names)
-        fputs(names[hd_nv_immediate(f, I)], out);
+        hd_put(out, names[hd_nv_immediate(f, I)]);
     else if (letter == '#')
-        fprintf(out, "0x%x", hd_nv_immediate(f, I));
+        hd_put_hex(out, hd_nv_immediate(f, I));
     else if (letter == '>')
         print_signed(out, (int32_t)(I->position + I->offset));
     else
@@ -155,12 +159,17 @@ static void print_part(FILE *out, const hd_func *f, const hd_instr *I, char lett
 
 static void print_control(FILE *out, const hd_instr *I)
 {
-    fputs("[B", out);
+    unsigned stall = hd_nv_control(I, NV_STALL);
+    hd_put(out, "[B");
     for (unsigned i = 0; i < NV_NUM_SCOREBOARDS; i++)
-        fputc(hd_nv_control(I, NV_WAIT) >> i & 1 ? '0' + (int)i : '-', out);
-    fprintf(out, ":R%c:W%c:%c:S%02u]  ", "-012345?"[hd_nv_control(I, NV_READ)],
-            "-012345?"[hd_nv_control(I, NV_WRITE)], hd_nv_control(I, NV_KEEP) ? '-' : 'Y',
-            hd_nv_control(I, NV_STALL));
+        putc_unlocked(hd_nv_control(I, NV_WAIT) >> i & 1 ? '0' + (int)i : '-', out);
+    hd_put(out, ":R");
+    putc_unlocked("-012345?"[hd_nv_control(I, NV_READ)], out);
+    hd_put(out, ":W");
+    putc_unlocked("-012345?"[hd_nv_control(I, NV_WRITE)], out);
+    hd_put(out, hd_nv_control(I, NV_KEEP) ? ":-" : ":Y");
+    hd_put_number(out, stall < 10 ? ":S0" : ":S", stall);
+    hd_put(out, "]  ");
 }
 
 void hd_nv_print(FILE *out, const hd_func *f, const hd_instr *I)
@@ -168,9 +177,9 @@ void hd_nv_print(FILE *out, const hd_func *f, const hd_instr *I)
     const hd_nv_row *row = hd_nv_row_of(f, I->op);
     print_control(out, I);
     if (I->flags & HD_GUARDED) {
-        fputc('@', out);
+        putc_unlocked('@', out);
         print_operand(out, row, '@', I->src[I->num_srcs - 1]);
-        fputc(' ', out);
+        putc_unlocked(' ', out);
     }
     for (const char *c = row->syntax; *c; c++) {
         if (*c == '~')
@@ -178,9 +187,9 @@ void hd_nv_print(FILE *out, const hd_func *f, const hd_instr *I)
         else if (*c == '$')
             print_part(out, f, I, *++c);
         else
-            fputc(*c, out);
+            putc_unlocked(*c, out);
     }
-    fputs(" ;", out);
+    hd_put(out, " ;");
 }
 
 void hd_nv_write_text(FILE *out, hd_module *m)

@@ -193,7 +193,8 @@ static inline uint64_t hd_field_value(const hd_field *field, uint64_t bits)
 static inline const hd_field *hd_find_field(const hd_field *field, const char *name, size_t length)
 {
     for (; field && field->name; field++)
-        if (strncmp(field->name, name, length) == 0 && !field->name[length])
+        if (*field->name == *name && strncmp(field->name, name, length) == 0 &&
+            !field->name[length])
             return field;
     return NULL;
 }
