@@ -62,7 +62,7 @@ typedef struct hd_arena {
     struct hd_chunk *chunks;
 } hd_arena;
 
-void *hd_alloc_chunk(hd_arena *arena, size_t bytes);
+__attribute__((cold)) void *hd_alloc_chunk(hd_arena *arena, size_t bytes);
 void hd_arena_release(hd_arena *arena);
 
 /* The same for an arena that is used again soon: it keeps a chunk. */
@@ -96,7 +96,7 @@ char *hd_vformat(hd_arena *arena, const char *format, va_list args) HD_PRINTF(2,
         uint32_t count, capacity;                                                                  \
     }
 
-void *hd_grow(hd_arena *arena, void *at, uint32_t *capacity, size_t wanted, size_t item_size);
+__attribute__((cold)) void *hd_grow(hd_arena *arena, void *at, uint32_t *capacity, size_t wanted, size_t item_size);
 
 /* Room for `wanted` items. Items never written are zero. */
 #define hd_reserve(arena, vec, wanted)                                                             \
