@@ -151,10 +151,11 @@ static unsigned cost_of_selects(simplifier *z, const hd_block *join, const hd_bl
     hd_foreach_phi(join, phi) {
         hd_ref x = hd_original(z->f, *incoming(z, phi, A));
         hd_ref y = hd_original(z->f, *incoming(z, phi, B));
-        if (!hd_same(x, y))
-            cost += x.size > 2 ? TOO_DEAR : x.size;
-        if (cost > 2 * BUDGET)
-            break;
+        if (hd_same(x, y))
+            continue;
+        cost += x.size;
+        if (x.size > 2 || cost > 2 * BUDGET) /* no select takes more than two words */
+            return TOO_DEAR;
     }
     return (cost + 1) / 2; /* a phi often takes a move too */
 }
