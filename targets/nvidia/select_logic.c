@@ -178,15 +178,14 @@ static const hd_instr *tested_bits(hd_selector *sel, const hd_instr *cmp)
 
 hd_ref hd_nv_predicate(hd_selector *sel, hd_ref r)
 {
-    r = hd_fold_nots(sel->b.f, r);
-
-    /* LOP3 can only say "not zero", so a lone reader of "zero" takes the opposite. */
-    hd_instr *cmp = hd_foldable(sel, hd_plain(r), HD_OP_CMP);
-    if (cmp && cmp->cond == HD_EQ && tested_bits(sel, cmp) && !r.inv) {
+    /* LOP3 can only say "not zero", so a lone reader of "zero" takes the opposite. It must read the
+     * comparison directly: a `not` in between may have other readers. */
+    hd_instr *cmp = hd_foldable(sel, r, HD_OP_CMP);
+    if (cmp && cmp->cond == HD_EQ && tested_bits(sel, cmp)) {
         cmp->cond = HD_NE;
         return hd_inv(r);
     }
-    return r;
+    return hd_fold_nots(sel->b.f, r);
 }
 
 static void emit_test(hd_selector *sel, const hd_instr *cmp, hd_ref dst, unsigned combine,
