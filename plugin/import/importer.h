@@ -182,6 +182,7 @@ struct importer {
     hd_arena scratch;
     table values;
     hd_vec(source_block *) origins; /* by block: whose terminator it ends with */
+    hd_indices frozen;              /* the numbers of the values that a `freeze` has read */
     hd_instr *prologue;      /* a marker: code before it is emitted once and seen everywhere */
     hd_instr *dynamic_local; /* the start of `extern __shared__`, which is known last */
     hd_ref segment_base[HD_NUM_SEGMENTS];
@@ -420,6 +421,10 @@ scalar im_new_phi(importer *im, scalar shape);
 void im_set_source(importer *im, scalar phi, uint32_t place, scalar x);
 value im_start_phi(importer *im, source_block *block, LLVMValueRef phi);
 void im_fill_phis(importer *im, const source_block *block);
+
+/* freeze.c */
+scalar im_freeze(importer *im, scalar x);
+void im_settle_frozen(importer *im); /* once the kernel's phis are filled */
 
 /* blocks.c */
 void im_find_blocks(importer *im, LLVMValueRef function, source_function *body);

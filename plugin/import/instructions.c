@@ -96,25 +96,10 @@ static value select_values(importer *im, LLVMValueRef v)
     return result;
 }
 
-/* What is known of a value holds only if it is not poison. */
-static scalar freeze(importer *im, scalar x)
-{
-    if (is_wide(x)) {
-        hd_ref *words = hd_copy(&im->scratch, x.words, word_count(x.bits) * sizeof(hd_ref));
-        for (unsigned i = 0; i < word_count(x.bits); i++)
-            words[i] = words[i].kind == HD_UNDEF ? hd_imm(0) : words[i];
-        return im_from_words(im, x.bits, words);
-    }
-    if (x.ref.kind == HD_UNDEF)
-        return im_from_bits(im, im_constant(im, x.bits, 0), x);
-    x.known &= ~(ZEROS_ABOVE | SIGNS_ABOVE);
-    return x;
-}
-
 static scalar convert(importer *im, LLVMOpcode opcode, scalar x, scalar to)
 {
     switch (opcode) {
-    case LLVMFreeze: return freeze(im, x);
+    case LLVMFreeze: return im_freeze(im, x);
     case LLVMFNeg: return im_float(im, HD_OP_FNEG, x);
     case LLVMTrunc:
     case LLVMZExt: return im_resize(im, x, to.bits, WITH_ZEROS);

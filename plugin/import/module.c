@@ -26,6 +26,7 @@ static void start_kernel(importer *im)
 
     f->kernel.loc = im_locate_function(im, im->kernel);
     im->b = (hd_builder){.f = f, .block = hd_new_block(f, entry->label), .loc = f->kernel.loc};
+    im->frozen = (hd_indices){0};
     im->prologue = hd_emit(&im->b, HD_OP_PCOPY, 0, 0);
     im_read_attributes(im, &f->kernel);
 }
@@ -37,6 +38,7 @@ static void finish_kernel(importer *im)
     if (im->dynamic_local)
         im->dynamic_local->src[0] =
             hd_imm(im_reserve_local(im, 0, im->dynamic_local_align, "extern"));
+    im_settle_frozen(im);
     hd_remove(im->prologue);
     if (im->has_dead_code)
         hd_remove_unreachable(f);
