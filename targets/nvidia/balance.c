@@ -21,24 +21,39 @@ static void add_load(const hd_func *f, const hd_instr *I, load *sum)
     sum->multiplier += unit == NV_UNIT_WIDE ? 4 : I->op == NV_IMAD ? 2 : unit == NV_UNIT_FMA;
 }
 
-static bool as_product(const hd_instr *I, hd_ref srcs[3])
+/* factor * by + addend */
+typedef struct product {
+    hd_ref factor, by, addend;
+} product;
+
+static bool as_product(const hd_instr *I, product *p)
 {
-    const hd_ref *old = I->src, zero = hd_imm(0);
+    const hd_ref *src = I->src, zero = hd_imm(0);
     if (I->op == NV_MOV) {
-        memcpy(srcs, (hd_ref[]){zero, zero, old[0]}, 3 * sizeof zero);
-    } else if (I->op == NV_IADD3 && hd_is_imm(old[2], 0) && old[1].kind == HD_REG) {
-        bool swapped = old[0].neg;
-        memcpy(srcs, (hd_ref[]){old[swapped], hd_imm(1), old[!swapped]}, 3 * sizeof zero);
-    } else if (I->op == NV_SHF && I->mode == NV_SHF_U32 << NV_SHF_TYPE && old[1].kind == HD_IMM &&
-               old[1].value < 32) {
-        memcpy(srcs, (hd_ref[]){old[0], hd_imm(1U << old[1].value), zero}, 3 * sizeof zero);
-    } else if (I->op == NV_LEA && old[1].kind == HD_REG) {
-        memcpy(srcs, (hd_ref[]){old[0], hd_imm(1U << hd_nv_field(I, NV_SHIFT, 5)), old[1]},
-               3 * sizeof zero);
+        *p = (product){zero, zero, src[0]};
+        return true;
+    }
+    if (I->op == NV_IADD3 && hd_is_imm(src[2], 0) && src[1].kind == HD_REG) {
+        bool swapped = src[0].neg; /* only the addend takes a sign */
+        *p = (product){src[swapped], hd_imm(1), src[!swapped]};
+    } else if (I->op == NV_SHF && I->mode == NV_SHF_U32 << NV_SHF_TYPE && src[1].kind == HD_IMM &&
+               src[1].value < 32) {
+        *p = (product){src[0], hd_imm(1U << src[1].value), zero};
+    } else if (I->op == NV_LEA && src[1].kind == HD_REG) {
+        *p = (product){src[0], hd_imm(1U << hd_nv_field(I, NV_SHIFT, 5)), src[1]};
     } else {
         return false;
     }
-    return hd_nv_is_register(srcs[0]) && (I->op == NV_MOV || hd_nv_is_register(srcs[2]));
+    return hd_nv_is_register(p->factor) && hd_nv_is_register(p->addend);
+}
+
+static void make_imad(hd_instr *I, product p)
+{
+    const hd_ref guard = I->src[I->num_srcs - 1], srcs[] = {p.factor, p.by, p.addend, guard};
+    hd_resize_srcs(I, I->flags & HD_GUARDED ? 4 : 3);
+    memcpy(I->src, srcs, I->num_srcs * sizeof *srcs);
+    I->op = NV_IMAD;
+    I->mode = 0;
 }
 
 static bool balance_block(hd_func *f, hd_block *B)
@@ -49,14 +64,10 @@ static bool balance_block(hd_func *f, hd_block *B)
 
     bool changed = false;
     hd_foreach_in_block(B, I) {
-        hd_ref srcs[4];
+        product p;
         if (whole.alu > HD_MAX(whole.issue, whole.multiplier + 2) &&
-            so_far.alu > so_far.multiplier && as_product(I, srcs)) {
-            srcs[3] = I->src[I->num_srcs - 1];
-            hd_resize_srcs(I, I->flags & HD_GUARDED ? 4 : 3);
-            memcpy(I->src, srcs, I->num_srcs * sizeof *srcs);
-            I->op = NV_IMAD;
-            I->mode = 0;
+            so_far.alu > so_far.multiplier && as_product(I, &p)) {
+            make_imad(I, p);
             whole.alu -= 2;
             whole.multiplier += 2;
             changed = true;

@@ -287,8 +287,8 @@ static void describe_params(cubin *c, const kernel *k)
     add_value(c, k->info, FORMAT_HALF, ATTR_CBANK_PARAM_SIZE, about->param_bytes);
     for (uint32_t i = about->params.count; i--;) {
         const hd_param *param = &about->params.at[i];
-        add_words(c, k->info, ATTR_KPARAM_INFO,
-                  WORDS(0, i | param->offset << 16, param->size << 18 | 0x1f000));
+        uint32_t where = i | param->offset << 16, what = param->size << 18 | 0x1f000;
+        add_words(c, k->info, ATTR_KPARAM_INFO, WORDS(0, where, what));
     }
     hd_foreach(about->params, param) {
         param_record record = {k->symbol,   param->pointee_align, param->offset,

@@ -7,6 +7,7 @@
  * When they run out, a constant is loaded just before its reader. Two sweeps. */
 #include "nvidia.h"
 
+/* Uniform registers: pairs that are set at the start, and two more that are used in turn. */
 enum {
     FIRST_RESIDENT = 6,
     FIRST_PASSING = 58,
@@ -21,7 +22,7 @@ typedef struct residents {
 static hd_ref load(hd_builder *b, unsigned first, hd_ref slot)
 {
     hd_ref reg = hd_reg(HD_FILE_UNIFORM, first, slot.size);
-    hd_build(b, NV_ULDC, &reg, 1, HD_REFS(hd_nv_constant(0, slot.value, 1)))->mode =
+    hd_build(b, NV_ULDC, &reg, 1, HD_REFS(hd_slot(slot.value, 1)))->mode =
         (slot.size == 2 ? NV_B64 : NV_B32) << NV_SIZE;
     return reg;
 }
@@ -53,9 +54,10 @@ static bool load_constants(hd_func *f)
     }
     hd_builder b = hd_at_start(f->blocks.at[0]);
     for (unsigned i = 0; i < r.count; i++) {
+        /* The bank ends with the parameters. */
         bool is_last_word =
             r.pairs[i] + 4 == hd_nv_param_base(f->target) + hd_align_up(f->kernel.param_bytes, 4);
-        load(&b, FIRST_RESIDENT + 2 * i, hd_nv_constant(0, r.pairs[i], is_last_word ? 1 : 2));
+        load(&b, FIRST_RESIDENT + 2 * i, hd_slot(r.pairs[i], is_last_word ? 1 : 2));
     }
     return r.count;
 }

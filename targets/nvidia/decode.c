@@ -12,7 +12,7 @@ static hd_ref get_operand(word w, hd_nv_place place, unsigned size)
     if (place.kind == HD_IMM)
         return hd_imm(number);
     if (place.kind == HD_SLOT)
-        return hd_nv_constant(0, number, size);
+        return hd_slot(number, size);
     if (place.file == HD_FILE_PRED && number == NV_PT)
         return hd_bool(true);
     if (place.file == HD_FILE_LANE && number == NV_RZ)
@@ -70,7 +70,7 @@ static bool decode_as(const hd_func *f, word w, hd_instr *I)
     if (I->op == NV_BRA || I->op == NV_BSSY)
         I->offset = get_target(f, w, I->op);
     I->space = row->space;
-    I->control = renumber_scoreboards(get(w, CONTROL_AT, 17), 1);
+    I->control = renumber_scoreboards(get(w, CONTROL_AT, NV_CONTROL_BITS), FROM_HARDWARE);
 
     uint8_t again[HD_MAX_INSTR_BYTES];
     return hd_nv_is_legal(f, I) && memcmp(again, &w, hd_nv_encode(f, I, again)) == 0;

@@ -79,7 +79,7 @@ static word encode(const hd_func *f, const hd_instr *I)
     w |= put_operands(row, I, forms[number]);
     if (I->op == NV_BRA || I->op == NV_BSSY)
         w |= put_target(f, I);
-    return w | put(renumber_scoreboards(I->control, 7), CONTROL_AT, 17);
+    return w | put(renumber_scoreboards(I->control, TO_HARDWARE), CONTROL_AT, NV_CONTROL_BITS);
 }
 
 size_t hd_nv_encode(const hd_func *f, const hd_instr *I, uint8_t out[HD_MAX_INSTR_BYTES])

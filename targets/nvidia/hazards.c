@@ -33,6 +33,7 @@ enum {
 
 static inline hd_span span_of(hd_ref r, unsigned operand, bool writes, uint8_t late)
 {
+    /* Where each file's units start, and whether its accesses can be late. */
     static const hd_span files[HD_NUM_FILES] = {
         [HD_FILE_LANE] = {0, .late = 0xff, .roles = WORD},
         [HD_FILE_UNIFORM] = {256, .late = 0xff, .roles = OTHER},
@@ -153,10 +154,8 @@ static unsigned overwrite_distance(const hd_func *f, const hd_instr *producer, h
 static unsigned signal_distance(const hd_func *f, const hd_instr *producer, hd_span produced,
                                 const hd_instr *consumer, hd_span consumed)
 {
-    return (hd_nv_signals(producer, NV_WRITE) | hd_nv_signals(producer, NV_READ)) &
-                   hd_nv_control(consumer, NV_WAIT)
-               ? 1
-               : 0;
+    unsigned signalled = hd_nv_signals(producer, NV_WRITE) | hd_nv_signals(producer, NV_READ);
+    return signalled & hd_nv_control(consumer, NV_WAIT) ? 1 : 0;
 }
 
 #define READ(what, from, by, roles, longest)                                                       \
@@ -227,6 +226,7 @@ static bool has_room(const hd_instr *I, unsigned more)
     return I && hd_nv_control(I, NV_STALL) + more <= NV_MAX_STALL;
 }
 
+/* Lengthens the stall before I on every way to it, or else adds a NOP. */
 static void delay(hd_instr *I, unsigned more)
 {
     bool fits = has_room(I->prev, more) || (!I->prev && I->block->index);

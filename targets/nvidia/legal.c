@@ -35,7 +35,7 @@ static bool register_is_legal(hd_ref r, unsigned size)
 
 static bool constant_is_legal(hd_ref r, unsigned size)
 {
-    return r.size == size && r.value % (4 * size) == 0 && r.value >> 16 < 18;
+    return r.size == size && r.value % (4 * size) == 0 && hd_nv_bank_of(r) < NV_NUM_BANKS;
 }
 
 /* The commonest operand, which needs no closer look. */
@@ -54,12 +54,12 @@ static bool operand_is_legal(const hd_nv_row *row, const hd_instr *I, char lette
         return false;
     if (place->kind == HD_IMM)
         return r.kind == HD_IMM && r.value <= hd_low_mask(place->bits);
-    if (place->kind == HD_SLOT) /* LDC counts in bytes */
-        return r.kind == HD_SLOT && (I->op == NV_LDC ? r.value >> 16 < 18
-                                                     : constant_is_legal(r, size) &&
-                                                           r.value % (4 * I->dst[0].size) == 0);
-
-    if (letter == 'W' && r.kind != HD_SSA && r.kind != HD_REG)
+    if (I->op == NV_LDC && place->kind == HD_SLOT) /* it counts in bytes */
+        return r.kind == HD_SLOT && hd_nv_bank_of(r) < NV_NUM_BANKS;
+    if (place->kind == HD_SLOT)
+        return r.kind == HD_SLOT && constant_is_legal(r, size) &&
+               r.value % (4 * I->dst[0].size) == 0;
+    if (letter == 'W' && r.kind != HD_SSA && r.kind != HD_REG) /* RZ has no second half */
         return false;
 
     switch (r.kind) {
@@ -101,9 +101,20 @@ static bool mode_is_legal(const hd_func *f, const hd_instr *I)
 static bool control_is_legal(const hd_instr *I)
 {
     unsigned stall = hd_nv_control(I, NV_STALL);
-    return !I->control || (hd_nv_control(I, NV_WRITE) <= NV_NUM_SCOREBOARDS &&
-                           hd_nv_control(I, NV_READ) <= NV_NUM_SCOREBOARDS &&
-                           (!hd_nv_control(I, NV_KEEP) || (stall >= 1 && stall < 12)));
+    return !I->control ||
+           (hd_nv_control(I, NV_WRITE) <= NV_NUM_SCOREBOARDS &&
+            hd_nv_control(I, NV_READ) <= NV_NUM_SCOREBOARDS &&
+            (!hd_nv_control(I, NV_KEEP) || (stall >= 1 && stall <= NV_MAX_KEPT_STALL)));
+}
+
+static bool can_copy(hd_ref r, hd_file to)
+{
+    switch (r.kind) {
+    case HD_UNDEF: return true;
+    case HD_IMM: return to != HD_FILE_BARRIER;
+    case HD_SLOT: return to == HD_FILE_LANE;
+    default: return r.file == to;
+    }
 }
 
 /* Copies take no modifiers, and `lower-copies` moves nothing between files. */
@@ -113,11 +124,7 @@ static bool copy_is_legal(const hd_instr *I)
         hd_ref r = I->src[s];
         if (I->op == HD_OP_BRANCH)
             return (r.kind != HD_SLOT && r.file == HD_FILE_PRED) && !r.neg && !r.abs && !r.swizzle;
-        hd_file file = I->dst[I->op == HD_OP_PCOPY ? s : 0].file;
-        bool fits = r.kind == HD_UNDEF || (r.kind == HD_IMM    ? file != HD_FILE_BARRIER
-                                           : r.kind == HD_SLOT ? file == HD_FILE_LANE
-                                                               : r.file == file);
-        if (!fits || hd_has_mods(r))
+        if (hd_has_mods(r) || !can_copy(r, I->dst[I->op == HD_OP_PCOPY ? s : 0].file))
             return false;
     }
     return true;
@@ -133,7 +140,8 @@ bool hd_nv_is_legal(const hd_func *f, const hd_instr *I)
     if (row->offset_bits && I->offset != hd_sign_extend(I->offset, row->offset_bits))
         return false;
 
-    unsigned d = 0, s = 0, unusual = 0;
+    unsigned d = 0, s = 0;
+    unsigned unusual = 0; /* immediates, constants and uniform registers: there is one field */
     for (; row->dsts[d]; d++)
         if (d == I->num_dsts || !(is_plain_fit(row->dsts[d], I->dst[d]) ||
                                   result_is_legal(row, I, row->dsts[d], I->dst[d])))

@@ -118,6 +118,20 @@ enum { NV_AND, NV_OR, NV_XOR };
 enum { NV_COS, NV_SIN, NV_EX2, NV_LG2, NV_RCP, NV_RSQ, NV_SQRT = 8 };
 enum { NV_NEAREST, NV_FLOOR, NV_CEIL, NV_TRUNC };
 enum { NV_SR_LANEID = 0, NV_SR_TID = 0x21, NV_SR_CTAID = 0x25, NV_SR_SWINHI = 0x2f };
+enum { NV_FENCE_GROUP, NV_FENCE_DEVICE = 2, NV_FENCE_SYSTEM };
+
+/* The values of NV_ORDER. A strong access is coherent within its scope. */
+typedef struct hd_nv_orderings {
+    uint8_t weak, read_only;
+    uint8_t strong[HD_SCOPE_WAVE + 1]; /* by hd_scope */
+} hd_nv_orderings;
+
+static inline const hd_nv_orderings *hd_nv_orderings_of(const hd_func *f)
+{
+    static const hd_nv_orderings turing = {.weak = 7, .read_only = 3, .strong = {11, 10, 8, 8}};
+    static const hd_nv_orderings later = {.weak = 0, .read_only = 4, .strong = {10, 7, 5, 5}};
+    return hd_nv_sm(f) == 75 ? &turing : &later;
+}
 
 /* The truth tables of LOP3's and PLOP3's sources, to be combined with & | ^ ~. */
 enum { NV_A = 0xf0, NV_B = 0xcc, NV_C = 0xaa };
@@ -150,15 +164,28 @@ static inline unsigned hd_nv_atom_s64(const hd_func *f)
 
 enum { NV_RZ = 255, NV_URZ = 63, NV_PT = 7, NV_NUM_BARRIERS = 16, NV_NUM_REGISTERS = 253 };
 
+/* UR4 holds the address of the lane's private memory. */
+static inline hd_ref hd_nv_frame(void)
+{
+    return hd_reg(HD_FILE_UNIFORM, 4, 1);
+}
+
+enum { NV_NUM_BANKS = 18 };
+
 /* c[bank][offset] */
 static inline hd_ref hd_nv_constant(unsigned bank, unsigned offset, unsigned size)
 {
     return hd_slot(bank << 16 | offset, size);
 }
 
-static inline hd_ref hd_nv_frame(void)
+static inline unsigned hd_nv_bank_of(hd_ref slot)
 {
-    return hd_reg(HD_FILE_UNIFORM, 4, 1);
+    return slot.value >> 16;
+}
+
+static inline unsigned hd_nv_offset_of(hd_ref slot)
+{
+    return slot.value & 0xffff;
 }
 
 /* Whether it can be named in a field for a per-lane register. */
@@ -179,8 +206,16 @@ unsigned hd_nv_operand_size(const hd_nv_row *row, const hd_instr *I, char letter
 
 /* ---- Control: an instruction's `control`. Scoreboards count from 1 here, and 0 is none. ---- */
 
-enum { NV_STALL = 0, NV_KEEP = 4, NV_WRITE = 5, NV_READ = 8, NV_WAIT = 11 };
-enum { NV_MAX_STALL = 15, NV_NUM_SCOREBOARDS = 6 };
+/* Where its fields start. */
+enum {
+    NV_STALL = 0, /* cycles until the warp's next instruction */
+    NV_KEEP = 4,  /* no other warp should go in between */
+    NV_WRITE = 5, /* the scoreboard that tells when the result is there */
+    NV_READ = 8,  /* and when the sources have been read */
+    NV_WAIT = 11, /* a bit for each scoreboard to wait for first */
+    NV_CONTROL_BITS = 17,
+};
+enum { NV_MAX_STALL = 15, NV_MAX_KEPT_STALL = 11, NV_NUM_SCOREBOARDS = 6 };
 
 static inline unsigned hd_nv_control(const hd_instr *I, unsigned at)
 {

@@ -65,7 +65,8 @@ static void drop_barrier(hd_block *B, hd_block *join)
     hd_remove(join->first);
 }
 
-/* A predicate that the kernel does not use, or NV_PT. `known` is 0 until it has been looked for. */
+/* The first predicate above those that the kernel uses, which may be NV_PT. `known` is 0 until it
+ * has been looked for. */
 static unsigned spare_predicate(const hd_func *f, unsigned *known)
 {
     if (!*known)

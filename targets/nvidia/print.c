@@ -39,11 +39,12 @@ static void print_float(FILE *out, uint32_t bits, hd_type type)
 
 static void print_constant(FILE *out, hd_ref slot, hd_ref index)
 {
-    fprintf(out, "c[0x%x][", slot.value >> 16);
+    unsigned offset = hd_nv_offset_of(slot);
+    fprintf(out, "c[0x%x][", hd_nv_bank_of(slot));
     if (index.kind == HD_REG)
-        fprintf(out, slot.value & 0xffff ? "R%u+" : "R%u", index.value);
-    if (slot.value & 0xffff || index.kind == HD_NONE)
-        print_signed(out, (int16_t)slot.value);
+        fprintf(out, offset ? "R%u+" : "R%u", index.value);
+    if (offset || index.kind == HD_NONE)
+        print_signed(out, (int16_t)offset);
     else if (index.kind != HD_REG)
         hd_put(out, "RZ");
     putc_unlocked(']', out);

@@ -27,6 +27,7 @@ static bool arrange_sources(hd_selector *sel, hd_type type, hd_ref *srcs, unsign
         srcs[1] = first;
     }
     for (unsigned s = count - 1; s > 0 && type == HD_F64; s--) {
+        /* The high word has its sign where an f32 has. */
         if (hd_constant(sel->b.f, hd_plain(srcs[s]), &bits) && !(uint32_t)bits) {
             srcs[s] = hd_nv_float(sel, hd_apply_mods(hd_imm(bits >> 32), srcs[s]), HD_F32);
             break;
@@ -55,11 +56,12 @@ static void emit_arithmetic(hd_selector *sel, const hd_instr *I, uint64_t mode, 
 {
     static const uint16_t ops[][3] = {
         {NV_HADD2, NV_HMUL2, NV_HFMA2}, {NV_FADD, NV_FMUL, NV_FFMA}, {NV_DADD, NV_DMUL, NV_DFMA}};
+    enum { SUM, PRODUCT, FUSED };
+    unsigned kind = I->num_srcs == 3 ? FUSED : I->op == HD_OP_FMUL ? PRODUCT : SUM;
     hd_ref srcs[] = {I->src[0], I->op == HD_OP_FSUB ? hd_neg(I->src[1]) : I->src[1],
                      I->src[I->num_srcs - 1]};
     arrange_sources(sel, I->type, srcs, I->num_srcs);
-    unsigned op = ops[I->type - HD_F16][I->num_srcs == 3 ? 2 : I->op == HD_OP_FMUL];
-    hd_nv_emit_n(sel, op, mode, dst, srcs, I->num_srcs);
+    hd_nv_emit_n(sel, ops[I->type - HD_F16][kind], mode, dst, srcs, I->num_srcs);
 }
 
 /* .SAT turns a NaN into 0, as taking the maximum first does. */
@@ -67,9 +69,10 @@ static bool saturate(hd_selector *sel, const hd_instr *I)
 {
     bool min_last = I->op == HD_OP_FMIN;
     const hd_instr *inner = hd_foldable(sel, I->src[0], min_last ? HD_OP_FMAX : HD_OP_FMIN);
-    if (!inner || !hd_is_imm((min_last ? inner : I)->src[1], 0) ||
-        !hd_same((min_last ? I : inner)->src[1], hd_imm_f32(1)) ||
-        !(min_last || inner->flags & HD_NNAN))
+    if (!inner || !(min_last || inner->flags & HD_NNAN))
+        return false;
+    const hd_instr *max = min_last ? inner : I, *min = min_last ? I : inner;
+    if (!hd_is_imm(max->src[1], 0) || !hd_same(min->src[1], hd_imm_f32(1)))
         return false;
 
     hd_ref x = inner->src[0];

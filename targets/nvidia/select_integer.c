@@ -31,6 +31,7 @@ static void terms_of(const hd_instr *sum, bool negated, hd_ref *first, hd_ref *s
     *second = negated != (sum->op == HD_OP_SUB) ? hd_neg(sum->src[1]) : sum->src[1];
 }
 
+/* Whether a term would take the one field for a constant. */
 static bool is_literal(hd_selector *sel, hd_ref r)
 {
     uint64_t bits;
@@ -169,24 +170,27 @@ static void select_wide_sum(hd_selector *sel, const hd_instr *I)
             fuse_extension(sel, I->dst[0], terms[!i], terms[i]))
             return;
 
+    /* Three terms make two carries. -x is ~x + 1, and the low word adds the one. */
     unsigned count = absorb_sum(sel, terms) ? 3 : 2;
-    hd_ref low[3] = {[2] = hd_imm(0)}, high[5] = {[2] = hd_imm(0), [4] = hd_bool(false)};
-    hd_ref results[3] = {hd_nv_new(sel, 1)};
+    hd_ref low[3] = {[2] = hd_imm(0)}, high[3] = {[2] = hd_imm(0)};
+    hd_ref sum = hd_nv_new(sel, 1), carries[2] = {[1] = hd_bool(false)};
     for (unsigned i = 0; i < count; i++) {
         hd_ref words[2];
         hd_nv_split(sel, hd_plain(terms[i]), words);
         low[i] = terms[i].neg ? hd_neg(words[0]) : words[0];
         high[i] = terms[i].neg ? hd_inv(words[1]) : words[1];
         if (i)
-            results[i] = high[2 + i] = hd_nv_new_predicate(sel);
+            carries[i - 1] = hd_nv_new_predicate(sel);
     }
     arrange_terms(sel, low);
     arrange_terms(sel, high);
+    const hd_ref results[] = {sum, carries[0], carries[1]};
     hd_legalize(hd_build(&sel->b, count == 3 ? NV_IADD3_CC : NV_IADD3_C, results, count, low, 3),
                 HD_FILE_LANE);
-    hd_ref top = hd_nv_new(sel, 1);
-    hd_legalize(hd_build(&sel->b, NV_IADD3_X, &top, 1, high, 5), HD_FILE_LANE);
-    hd_nv_join(sel, I->dst[0], results[0], top);
+    const hd_ref top = hd_nv_new(sel, 1),
+                 srcs[] = {high[0], high[1], high[2], carries[0], carries[1]};
+    hd_legalize(hd_build(&sel->b, NV_IADD3_X, &top, 1, srcs, HD_COUNT(srcs)), HD_FILE_LANE);
+    hd_nv_join(sel, I->dst[0], sum, top);
 }
 
 /* ---- Products ---- */
@@ -228,8 +232,8 @@ static void select_wide_shift(hd_selector *sel, const hd_instr *I)
 {
     hd_ref x[2], words[2], count = I->src[1];
     hd_nv_split(sel, I->src[0], x);
-    unsigned left =
-        I->op == HD_OP_SHL; /* the word that bits move into, and so the one that needs both */
+    bool left = I->op == HD_OP_SHL;
+    unsigned to = left ? 1 : 0, from = !to; /* bits move from one word to the other */
     uint64_t mode =
         (I->op == HD_OP_ASHR ? NV_SHF_S64 : NV_SHF_U64) << NV_SHF_TYPE | (left ? 0 : NV_RIGHT);
 
@@ -238,14 +242,14 @@ static void select_wide_shift(hd_selector *sel, const hd_instr *I)
             words[i] =
                 hd_nv_word(sel, NV_SHF, mode | NV_WRAP | (i ? NV_HIGH : 0), x[0], count, x[1]);
     } else if (count.value % 64 < 32) {
-        words[left] = hd_nv_word(sel, NV_SHF, mode | (left ? NV_HIGH : 0), x[0],
-                                 hd_imm(count.value % 64), x[1]);
-        words[!left] = emit_shift(sel, I->op, hd_nv_new(sel, 1), x[!left], count);
+        words[to] = hd_nv_word(sel, NV_SHF, mode | (left ? NV_HIGH : 0), x[0],
+                               hd_imm(count.value % 64), x[1]);
+        words[from] = emit_shift(sel, I->op, hd_nv_new(sel, 1), x[from], count);
     } else {
-        words[left] = emit_shift(sel, I->op, hd_nv_new(sel, 1), x[!left], count);
-        words[!left] = I->op == HD_OP_ASHR
-                           ? emit_shift(sel, I->op, hd_nv_new(sel, 1), x[1], hd_imm(31))
-                           : hd_imm(0);
+        words[to] = emit_shift(sel, I->op, hd_nv_new(sel, 1), x[from], count);
+        words[from] = I->op == HD_OP_ASHR
+                          ? emit_shift(sel, I->op, hd_nv_new(sel, 1), x[1], hd_imm(31))
+                          : hd_imm(0);
     }
     hd_nv_join(sel, I->dst[0], words[0], words[1]);
 }

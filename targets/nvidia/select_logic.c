@@ -59,7 +59,7 @@ static bool add_node(tree *t, const hd_instr *I, uint8_t *table)
     case HD_OP_OR: *table = in[0] | in[1]; break;
     case HD_OP_XOR: *table = in[0] ^ in[1]; break;
     case HD_OP_NOT: *table = ~in[0]; break;
-    default: *table = (in[0] & in[1]) | (~in[0] & in[2]);
+    default: *table = (in[0] & in[1]) | (~in[0] & in[2]); /* select */
     }
     return true;
 }
@@ -130,6 +130,7 @@ static void emit_table(hd_selector *sel, unsigned op, hd_ref dst, uint8_t table,
             return;
         }
     }
+    /* A constant can only come second. */
     for (unsigned i = 0; i < MAX_LEAVES; i += 2) {
         if (hd_nv_is_constant(sel, t.leaves[i]) && !hd_nv_is_constant(sel, t.leaves[1])) {
             hd_ref constant = t.leaves[i];
@@ -167,13 +168,10 @@ static void emit_bitwise(hd_selector *sel, unsigned op, hd_ref dst, const tree *
 static const hd_instr *tested_bits(hd_selector *sel, const hd_instr *cmp)
 {
     const hd_instr *def = hd_def(sel->b.f, cmp->src[0]);
-    if (cmp->type != HD_I32 || !hd_is_imm(cmp->src[1], 0) || !def || def->op < HD_OP_AND ||
-        def->op > HD_OP_XOR)
+    bool is_bitwise = def && def->op >= HD_OP_AND && def->op <= HD_OP_XOR;
+    if (!is_bitwise || cmp->type != HD_I32 || !hd_is_imm(cmp->src[1], 0))
         return NULL;
-    return cmp->src[0].value < sel->num_values && sel->num_uses[cmp->src[0].value] == 1 &&
-                   def->block == cmp->block
-               ? def
-               : NULL;
+    return hd_foldable(sel, cmp->src[0], def->op);
 }
 
 hd_ref hd_nv_predicate(hd_selector *sel, hd_ref r)

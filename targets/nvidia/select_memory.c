@@ -31,11 +31,13 @@ bool hd_nv_access_is_native(const hd_func *f, const hd_instr *I)
 
 static void emit_fence(hd_selector *sel, hd_order order, hd_scope scope)
 {
-    static const uint8_t scopes[] = {[HD_SCOPE_SYSTEM] = 3, [HD_SCOPE_DEVICE] = 2};
-    bool leaves_group = scope <= HD_SCOPE_DEVICE;
-    hd_emit(&sel->b, NV_MEMBAR, 0, 0)->mode = (leaves_group ? scopes[scope] << NV_FENCE_SCOPE : 0) |
-                                              (order == HD_SEQ_CST ? 0 : NV_NOT_SEQUENTIAL);
-    if (!leaves_group)
+    static const uint8_t scopes[] = {[HD_SCOPE_SYSTEM] = NV_FENCE_SYSTEM,
+                                     [HD_SCOPE_DEVICE] = NV_FENCE_DEVICE,
+                                     [HD_SCOPE_GROUP] = NV_FENCE_GROUP,
+                                     [HD_SCOPE_WAVE] = NV_FENCE_GROUP};
+    hd_emit(&sel->b, NV_MEMBAR, 0, 0)->mode =
+        scopes[scope] << NV_FENCE_SCOPE | (order == HD_SEQ_CST ? 0 : NV_NOT_SEQUENTIAL);
+    if (scopes[scope] == NV_FENCE_GROUP)
         return;
     hd_emit(&sel->b, NV_ERRBAR, 0, 0);
     if (hd_nv_sm(sel->b.f) == 90)
@@ -57,16 +59,15 @@ static bool is_beside_barrier(const hd_instr *fence)
 
 static uint64_t ordering_of(const hd_func *f, const hd_instr *I)
 {
-    enum { WEAK = HD_SCOPE_WAVE + 1, READ_ONLY };
-    static const uint8_t codes[2][READ_ONLY + 1] = {{11, 10, 8, 8, 7, 3}, {10, 7, 5, 5, 0, 4}};
+    const hd_nv_orderings *codes = hd_nv_orderings_of(f);
     if (I->space != HD_GLOBAL && I->space != HD_FLAT)
         return 0;
-    unsigned kind = I->flags & HD_VOLATILE                    ? HD_SCOPE_SYSTEM
-                    : I->order != HD_PLAIN || hd_is_update(I) ? I->scope
-                    : I->flags & HD_INVARIANT && I->op == HD_OP_LOAD && I->space == HD_GLOBAL
-                        ? READ_ONLY
-                        : WEAK;
-    return codes[hd_nv_sm(f) >= 80][kind] << NV_ORDER;
+    if (I->flags & HD_VOLATILE)
+        return codes->strong[HD_SCOPE_SYSTEM];
+    if (I->order != HD_PLAIN || hd_is_update(I))
+        return codes->strong[I->scope];
+    bool is_read_only = I->flags & HD_INVARIANT && I->op == HD_OP_LOAD && I->space == HD_GLOBAL;
+    return is_read_only ? codes->read_only : codes->weak;
 }
 
 static uint64_t size_of(const hd_instr *I)
@@ -95,24 +96,34 @@ static void emit_access(hd_selector *sel, const hd_instr *I, unsigned op, uint64
     if (data.kind != HD_NONE)
         srcs[count++] = data;
 
-    hd_instr *access = hd_nv_emit_n(sel, op, mode | ordering_of(sel->b.f, I), dst, srcs, count);
+    mode |= ordering_of(sel->b.f, I) << NV_ORDER;
+    hd_instr *access = hd_nv_emit_n(sel, op, mode, dst, srcs, count);
     access->offset = I->space == HD_PARAM ? 0 : start + address.offset;
     hd_copy_access(access, I);
 }
 
+/* The sign of a minimum or maximum is in the type, and a difference is a sum. */
+static uint64_t update_code(hd_atomic atomic)
+{
+    switch (atomic) {
+    case HD_ATOMIC_SUB: atomic = HD_ATOMIC_ADD; break;
+    case HD_ATOMIC_UMIN: atomic = HD_ATOMIC_MIN; break;
+    case HD_ATOMIC_UMAX: atomic = HD_ATOMIC_MAX; break;
+    default: break;
+    }
+    unsigned code = 0;
+    while (hd_nv_updates[code] != atomic)
+        code++;
+    return code;
+}
+
 static uint64_t update_mode(const hd_func *f, const hd_instr *I)
 {
-    hd_atomic what = I->atomic == HD_ATOMIC_SUB    ? HD_ATOMIC_ADD
-                     : I->atomic == HD_ATOMIC_UMIN ? HD_ATOMIC_MIN
-                     : I->atomic == HD_ATOMIC_UMAX ? HD_ATOMIC_MAX
-                                                   : I->atomic;
-    uint64_t code =
-        (const uint8_t *)memchr(hd_nv_updates, what, sizeof hd_nv_updates) - hd_nv_updates;
     bool wide = I->dst[0].size == 2;
     unsigned type = wide ? NV_ATOM_U64 : NV_ATOM_U32;
     if (I->atomic == HD_ATOMIC_MIN || I->atomic == HD_ATOMIC_MAX)
         type = wide ? hd_nv_atom_s64(f) : NV_ATOM_S32;
-    return code << NV_UPDATE | type << NV_SIZE;
+    return update_code(I->atomic) << NV_UPDATE | type << NV_SIZE;
 }
 
 static void select_atomic(hd_selector *sel, const hd_instr *I)

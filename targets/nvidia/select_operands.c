@@ -28,13 +28,18 @@ static hd_ref slot_of_result(hd_func *f, const hd_instr *def)
     return hd_nv_constant(0, hd_nv_param_base(f->target) + at, def->bytes / 4);
 }
 
+static hd_ref part_of(hd_ref slot, unsigned first_word, unsigned size)
+{
+    return hd_slot(slot.value + 4 * first_word, size);
+}
+
 hd_ref hd_nv_slot_of(hd_selector *sel, hd_ref r)
 {
     hd_func *f = sel->b.f;
     unsigned skipped;
     const hd_instr *def = hd_def_of_whole(f, r, &skipped);
     hd_ref slot = def ? slot_of_result(f, def) : hd_none();
-    return slot.kind == HD_NONE ? slot : hd_nv_constant(0, slot.value + 4 * skipped, r.size);
+    return slot.kind == HD_NONE ? slot : part_of(slot, skipped, r.size);
 }
 
 bool hd_nv_is_constant(hd_selector *sel, hd_ref r)
@@ -46,8 +51,8 @@ void hd_nv_split(hd_selector *sel, hd_ref r, hd_ref words[2])
 {
     hd_ref slot = r.size == 2 ? hd_nv_slot_of(sel, r) : hd_none();
     if (slot.kind == HD_SLOT) {
-        words[0] = hd_nv_constant(0, slot.value, 1);
-        words[1] = hd_nv_constant(0, slot.value + 4, 1);
+        words[0] = part_of(slot, 0, 1);
+        words[1] = part_of(slot, 1, 1);
     } else if (r.size == 2) {
         hd_split(&sel->b, hd_plain(r), words);
     } else {
@@ -79,7 +84,7 @@ bool hd_nv_copy_from_slot(hd_selector *sel, hd_ref dst)
         return true;
     }
     for (unsigned i = 0; i < slot.size; i++)
-        words[i] = hd_nv_constant(0, slot.value + 4 * i, 1);
+        words[i] = part_of(slot, i, 1);
     hd_build(&sel->b, HD_OP_COLLECT, &dst, 1, words, slot.size);
     return true;
 }

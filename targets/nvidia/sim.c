@@ -38,7 +38,7 @@ static hd_ref read_operand(hd_lifter *l, hd_ref r, hd_type type)
 {
     if (r.kind != HD_SLOT)
         return r;
-    unsigned bank = r.value >> 16, word = (r.value & 0xffff) / 4;
+    unsigned bank = hd_nv_bank_of(r), word = hd_nv_offset_of(r) / 4;
     if (bank != NV_ADDRESS_BANK || word >= 2 * HD_NUM_SEGMENTS)
         return hd_load(&l->b, HD_PARAM, hd_imm(r.value), 4 * r.size, 4)->dst[0];
     hd_ref address = hd_read_sysval(&l->b, HD_CONST_BASE + word / 2);
@@ -82,8 +82,7 @@ static hd_instr *lift_plain_access(hd_lifter *l, const hd_nv_row *row, hd_ref ad
     }
     hd_instr *load = hd_load(&l->b, row->space, address, bytes, bytes);
     load->flags |= size == NV_S8 || size == NV_S16 ? HD_SIGNED : 0;
-    unsigned read_only = hd_nv_sm(l->f) == 75 ? 3 : 4; /* .CONSTANT */
-    if (I->op == NV_LDG && hd_nv_field(I, NV_ORDER, 4) == read_only)
+    if (I->op == NV_LDG && hd_nv_field(I, NV_ORDER, 4) == hd_nv_orderings_of(l->f)->read_only)
         load->flags |= HD_INVARIANT;
     return load;
 }
@@ -201,8 +200,7 @@ static bool lift(hd_lifter *l)
     switch (I->op) {
     case NV_S2R: hd_lift_dst(l, 0, lift_special(l, hd_nv_immediate(l->f, I))); break;
     case NV_ULDC:
-        hd_lift_dst(
-            l, 0, read_operand(l, hd_nv_constant(0, I->src[0].value, I->dst[0].size), HD_UNTYPED));
+        hd_lift_dst(l, 0, read_operand(l, hd_slot(I->src[0].value, I->dst[0].size), HD_UNTYPED));
         break;
     case NV_VOTE: hd_lift_dst(l, 0, hd_i32(l, BALLOT, hd_lift_src(l, 0, HD_BOOL))); break;
     case NV_SHFL:

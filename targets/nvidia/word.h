@@ -42,7 +42,9 @@ static inline hd_nv_place place_in_form(char letter, form form)
     return place;
 }
 
-/* The hardware numbers scoreboards from 0, and has 7 for none. */
+/* The hardware numbers scoreboards from 0, and has 7 for none. The steps are modulo 8. */
+enum { TO_HARDWARE = 7, FROM_HARDWARE = 1 };
+
 static inline uint32_t renumber_scoreboards(uint32_t control, unsigned step)
 {
     for (unsigned at = NV_WRITE; at <= NV_READ; at += 3)
