@@ -1,3 +1,4 @@
+/* The cache behind every analysis. Each result has an arena of its own, which goes with it. */
 #include "heddle/analysis.h"
 
 void *hd_analysis(hd_func *f, unsigned which, hd_graph graph, hd_compute *compute)

@@ -3,6 +3,7 @@
  * The nuw and nsw flags are not consulted. A value that breaks them is still some value, and
  * the mask that makes it safe to use must stay. */
 #include "heddle/known_bits.h"
+#include "heddle/match.h"
 #include "heddle/target.h"
 
 static const hd_known unknown;
@@ -32,6 +33,7 @@ static unsigned low_zeros(hd_known x)
     return hd_greatest(x) ? __builtin_ctzll(hd_greatest(x)) : 64;
 }
 
+/* count - lost, but not below zero. */
 static unsigned less(unsigned count, unsigned lost)
 {
     return count > lost ? count - lost : 0;
@@ -74,6 +76,7 @@ static hd_known sign_extended(hd_known x, unsigned bits, unsigned width)
 
 static hd_known shift(unsigned op, hd_known x, hd_known count, unsigned width)
 {
+    /* The count is from n to `most`. */
     unsigned n = count.ones & (width - 1), most = hd_greatest(count) & (width - 1);
     hd_known k = op == HD_OP_SHL ? shifted_left(x, n) : shifted_right(x, n);
 
@@ -127,8 +130,8 @@ static hd_known of_param(const hd_func *f, const hd_instr *I)
 
 static hd_known of_pair(const hd_instr *I, hd_known low, hd_known high)
 {
-    const hd_instr *spread = hd_def_if(I->block->func, I->src[1], HD_OP_ASHR);
-    bool is_sext = spread && hd_is_imm(spread->src[1], 31) && hd_same(spread->src[0], I->src[0]);
+    hd_ref word;
+    bool is_sext = hd_match_sext(I->block->func, I->dst[0], &word);
     return (hd_known){high.zeros << 32 | (uint32_t)low.zeros, high.ones << 32 | low.ones,
                       is_sext ? 32 + low.sign_bits : high.sign_bits};
 }
@@ -149,7 +152,9 @@ static hd_known of_ternary(const hd_instr *I, hd_known x, hd_known y, hd_known z
     case HD_OP_UBFE:
         x = shifted_right(x, y.ones);
         return (hd_known){x.zeros | ~hd_low_mask(z.ones), x.ones & hd_low_mask(z.ones)};
-    case HD_OP_UMAD_WIDE: x.sign_bits = y.sign_bits = 0; return sum(product(x, y, 64), z, false);
+    case HD_OP_UMAD_WIDE:
+        x.sign_bits = y.sign_bits = 0; /* those of a word are not those of its extension */
+        return sum(product(x, y, 64), z, false);
     case HD_OP_SMAD_WIDE:
         return sum(product(sign_extended(x, 32, 64), sign_extended(y, 32, 64), 64), z, false);
     default: return unknown;

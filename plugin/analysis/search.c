@@ -1,3 +1,5 @@
+/* The backward search of heddle/search.h. It goes breadth first, and enters a block once for each
+ * state that reaches it. */
 #include "heddle/search.h"
 
 /* A block to walk from its end. The bytes from `block` on are its key. */

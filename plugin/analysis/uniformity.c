@@ -45,8 +45,9 @@ static bool is_divergent_instr(const sweep *s, const hd_instr *I)
     uint32_t properties = hd_info(s->f, I)->properties;
     if (properties & HD_IS_UNIFORM)
         return false;
-    if (properties & HD_IS_DIVERGENT || s->pessimistic || I->space == HD_PRIVATE ||
-        I->space == HD_FLAT || (I->op == HD_OP_SYSVAL && I->sysval <= HD_LANE_ID) ||
+    bool may_be_private = I->space == HD_PRIVATE || I->space == HD_FLAT;
+    if (properties & HD_IS_DIVERGENT || s->pessimistic || may_be_private ||
+        (I->op == HD_OP_SYSVAL && I->sysval <= HD_LANE_ID) ||
         (I->op == HD_OP_PHI && s->u->divergent_join[I->block->index]))
         return true;
     hd_foreach_ssa_src(I, i)
@@ -94,13 +95,16 @@ static void enter_region(sweep *s, uint32_t place)
     region_state *outer = in_body ? &s->states[parent->index] : leave_body(s, parent);
     const hd_loop *headed = loop_headed_by(s, B);
     uint32_t num_preds = hd_preds(B, HD_LANE_GRAPH)->count;
+    /* With one entry and one latch, lanes that are at a header together came the same way. */
     s->u->divergent_join[B->index] = headed ? num_preds > 2 : outer->apart && num_preds > 1;
     outer->apart &= !r->gathers[B->index];
 
     const hd_loop *around = headed ? headed->parent : s->u->loops->of[B->index];
-    s->states[B->index].apart_depth = outer->apart ? (around ? around->depth : 0) + 1
-                                      : in_body    ? apart_depth_inside(s, parent)
-                                                   : outer->apart_depth;
+    region_state *state = &s->states[B->index];
+    if (outer->apart)
+        state->apart_depth = 1 + (around ? around->depth : 0);
+    else
+        state->apart_depth = in_body ? apart_depth_inside(s, parent) : outer->apart_depth;
 }
 
 static void follow_edges(sweep *s, const hd_block *B)

@@ -18,7 +18,7 @@ typedef struct flow {
 
 static void mark_all_units(flow *fl)
 {
-    fl->units[0] = fl->units[1] = 0;
+    fl->units[READ] = fl->units[WRITTEN] = 0;
     hd_foreach(fl->now, p)
         fl->units[p->span.writes] |= p->units;
 }
@@ -60,7 +60,8 @@ static void apply_waits(flow *fl, const hd_waits *waits)
 
 static bool may_touch_pending(const flow *fl, const description *d)
 {
-    return (fl->units[1] & (d->units[0] | d->units[1])) | (fl->units[0] & d->units[1]);
+    return (fl->units[WRITTEN] & (d->units[READ] | d->units[WRITTEN])) |
+           (fl->units[READ] & d->units[WRITTEN]);
 }
 
 static bool find_producer(hd_search *search, void *state, hd_instr *I)
@@ -103,7 +104,7 @@ static void find_waits(const flow *fl, const description *d, bool results, hd_wa
                        hd_instr **producers)
 {
     const uint64_t touched =
-        fl->waits_everywhere ? UINT64_MAX : d->units[1] | (results ? d->units[0] : 0);
+        fl->waits_everywhere ? UINT64_MAX : d->units[WRITTEN] | (results ? d->units[READ] : 0);
     if (!(touched & fl->units[results]))
         return;
     hd_foreach(fl->now, p) {
@@ -146,9 +147,9 @@ static unsigned choose_counter(flow *fl, const hd_footprint *fp, unsigned e)
         busy[p->span.writes] |= 1U << p->event.counter;
     for (unsigned other = 0; other < fp->num_events; other++)
         if (fp->events[other].counter != HD_ANY_COUNTER)
-            busy[1] |= 1U << fp->events[other].counter;
+            busy[WRITTEN] |= 1U << fp->events[other].counter;
 
-    unsigned idle = all & ~(busy[0] | busy[1]), only_sources = busy[0] & ~busy[1];
+    unsigned idle = all & ~(busy[READ] | busy[WRITTEN]), only_sources = busy[READ] & ~busy[WRITTEN];
     bool is_result = has_late_result(fp, e);
     unsigned first_choice = is_result ? idle : only_sources;
     unsigned choice = first_choice ? first_choice : idle | only_sources;

@@ -114,7 +114,8 @@ static inline bool visit(hd_search *search, void *state, hd_instr *I)
         if (produces)
             weigh(search, path, I, (hd_span){0}, (hd_span){0});
     } else if ((produces || rule->shadowed) &&
-               rs->units & (d->units[1] | d->units[rule->dependence != HD_WRITE_AFTER_READ])) {
+               rs->units &
+                   (d->units[WRITTEN] | d->units[rule->dependence != HD_WRITE_AFTER_READ])) {
         match_spans(search, path, d, produces);
     }
     path->distance += cycles_of(rs, d);

@@ -20,7 +20,7 @@ static inline void fill(hd_hazard_engine *engine, description *d)
     engine->room += hd_align_up(hd_footprint_bytes(fp), _Alignof(hd_footprint));
 
     d->footprint = fp;
-    d->units[0] = d->units[1] = 0;
+    d->units[READ] = d->units[WRITTEN] = 0;
     hd_foreach_span(fp, span)
         d->units[span->writes] |= units_of(*span);
     engine->classes |= fp->classes;

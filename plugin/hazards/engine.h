@@ -4,6 +4,9 @@
 
 #include "heddle/hazards.h"
 
+/* The index of pairs that are kept by a span's `writes`. */
+enum { READ, WRITTEN };
+
 /* What is kept of an instruction, found through its `position`. */
 typedef struct description {
     hd_instr *I;

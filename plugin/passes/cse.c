@@ -27,7 +27,9 @@ typedef struct numbering {
     entry *table;
     uint32_t mask;
     uint32_t num_values;
-    uint32_t *renumber;         /* by value, and a spare: xor this for the first that is equal */
+    /* By value, and a spare: its number xor that of the first value that equals it, so that a
+     * zeroed table leaves each as it is. */
+    uint32_t *renumber;
     uint32_t position, horizon; /* of the current instruction, and of the first that may serve */
     hd_instr *past_phis; /* the first instruction after this block's, once one was replaced */
 } numbering;
@@ -43,7 +45,8 @@ static void equate(numbering *n, hd_ref r, hd_ref first)
 }
 
 /* A source with its value's number. Two counters that start alike and take the same steps are
- * equal, so a phi's source that adds a constant to the phi stands for that step. */
+ * equal, so a phi's source that adds a constant to the phi stands for that step alone, under a kind
+ * that no real source has. */
 static inline hd_ref numbered_source(const numbering *n, const hd_instr *I, unsigned s)
 {
     hd_ref r = I->src[s];
@@ -107,6 +110,7 @@ static entry *find(numbering *n, const hd_instr *I)
     }
 }
 
+/* A 64-bit constant or, after selection, whatever reads no value. */
 static bool is_constant(const hd_func *f, const hd_instr *I)
 {
     hd_foreach_ssa_src(I, s)
@@ -126,12 +130,13 @@ static bool is_candidate(const hd_func *f, const hd_instr *I)
 
 static void replace(numbering *n, hd_instr *I, hd_instr *first)
 {
-    first->flags &= I->flags;
+    first->flags &= I->flags; /* they differ only in PROMISES */
     hd_foreach_ssa_dst(I, d)
         equate(n, I->dst[d], first->dst[d]);
     if (I->op == HD_OP_PHI) {
         hd_builder b = n->past_phis ? hd_before(n->past_phis) : hd_after(I);
-        hd_move(&b, n->past_phis = I);
+        hd_move(&b, I);
+        n->past_phis = I;
     }
     if (I->num_dsts == 1) {
         hd_replace_with(I, hd_plain(first->dst[0]));
@@ -156,7 +161,7 @@ static bool number_instr(numbering *n, hd_instr *I)
             return true;
         }
     }
-    if (first && is_constant(n->f, I))
+    if (first && is_constant(n->f, I)) /* it stays, but what reads it can still merge */
         equate(n, I->dst[0], first->dst[0]);
     e->value = I->dst[0].value + 1;
     return false;

@@ -2,25 +2,19 @@
  * for the flag that excuses them. */
 #include "fold.h"
 
-typedef struct format {
-    unsigned fraction_bits, exponent_bits;
-} format;
-
-static format format_of(hd_type type)
-{
-    return type == HD_F16 ? (format){10, 5} : (type == HD_F32 ? (format){23, 8} : (format){52, 11});
-}
+#include "heddle/expand.h"
 
 static uint64_t sign_of(hd_type type)
 {
-    return (uint64_t)1 << (format_of(type).fraction_bits + format_of(type).exponent_bits);
+    return (uint64_t)1 << (8 * hd_type_bytes(type) - 1);
 }
 
-static uint64_t one_of(hd_type type)
+static bool flushes_denormals(const hd_folder *fo)
 {
-    return hd_low_mask(format_of(type).exponent_bits - 1) << format_of(type).fraction_bits;
+    return fo->f->target && fo->f->target->flushes_denormals;
 }
 
+/* The bits of source s, without the undefined half of an f16. */
 static bool constant_of(const hd_folder *fo, const hd_instr *I, unsigned s, uint64_t *bits)
 {
     if (!hd_constant(fo->f, I->src[s], bits))
@@ -29,17 +23,23 @@ static bool constant_of(const hd_folder *fo, const hd_instr *I, unsigned s, uint
     return true;
 }
 
-static hd_ref float_constant(hd_folder *fo, hd_type type, uint64_t bits)
-{
-    return type == HD_F64 ? hd_imm64(&fo->b, bits) : hd_imm(bits);
-}
-
-/* Whether source s is the zero that changes nothing when it is added, given `negated` or not. */
-static bool is_neutral_zero(const hd_folder *fo, const hd_instr *I, unsigned s, bool negated)
+/* Whether source s is 1 or -1. */
+static bool is_unit(const hd_folder *fo, const hd_instr *I, unsigned s, bool *is_negative)
 {
     uint64_t c, sign = sign_of(I->type);
-    return constant_of(fo, I, s, &c) && !(c & ~sign) &&
-           ((I->flags & HD_NSZ) || (c != 0) != negated);
+    if (!constant_of(fo, I, s, &c))
+        return false;
+    *is_negative = c & sign;
+    return (c & ~sign) == hd_float_bits(I->type, 1);
+}
+
+/* Whether source s is the zero that changes nothing: -0 if it is added, +0 if it is subtracted. */
+static bool is_neutral_zero(const hd_folder *fo, const hd_instr *I, unsigned s, bool is_subtracted)
+{
+    uint64_t c, sign = sign_of(I->type);
+    if (!constant_of(fo, I, s, &c) || c & ~sign)
+        return false;
+    return I->flags & HD_NSZ || c == (is_subtracted ? 0 : sign);
 }
 
 static hd_ref negation(hd_folder *fo, const hd_instr *I, hd_ref x)
@@ -50,13 +50,13 @@ static hd_ref negation(hd_folder *fo, const hd_instr *I, hd_ref x)
 /* Arithmetic that leaves its source as it is, unless the target flushes it on the way. */
 static hd_ref fold_neutral(hd_folder *fo, const hd_instr *I)
 {
-    uint64_t c, sign = sign_of(I->type);
-    if (fo->f->target && fo->f->target->flushes_denormals)
+    bool is_negative;
+    if (flushes_denormals(fo))
         return hd_none();
 
     if (I->op == HD_OP_FMUL) {
-        if (constant_of(fo, I, 1, &c) && (c & ~sign) == one_of(I->type))
-            return c & sign ? negation(fo, I, I->src[0]) : I->src[0];
+        if (is_unit(fo, I, 1, &is_negative))
+            return is_negative ? negation(fo, I, I->src[0]) : I->src[0];
     } else if (is_neutral_zero(fo, I, 1, I->op == HD_OP_FSUB)) {
         return I->src[0];
     } else if (I->op == HD_OP_FSUB && is_neutral_zero(fo, I, 0, false)) {
@@ -74,9 +74,9 @@ static bool is_product_zero(const hd_folder *fo, const hd_instr *I)
 
 static hd_ref fold_fma(hd_folder *fo, const hd_instr *I)
 {
-    uint64_t c, sign = sign_of(I->type);
-    if (constant_of(fo, I, 1, &c) && (c & ~sign) == one_of(I->type))
-        return hd_op(&fo->b, c & sign ? HD_OP_FSUB : HD_OP_FADD, I->type, I->src[2], I->src[0]);
+    bool is_negative;
+    if (is_unit(fo, I, 1, &is_negative))
+        return hd_op(&fo->b, is_negative ? HD_OP_FSUB : HD_OP_FADD, I->type, I->src[2], I->src[0]);
     if (is_neutral_zero(fo, I, 2, false))
         return hd_op(&fo->b, HD_OP_FMUL, I->type, I->src[0], I->src[1]);
     return hd_none();
@@ -86,16 +86,17 @@ static hd_ref fold_fma(hd_folder *fo, const hd_instr *I)
  * within the 2.5 ulp of HD_LOOSE, and HD_ARCP asks for it. */
 static hd_ref fold_division(hd_folder *fo, const hd_instr *I)
 {
-    format fmt = format_of(I->type);
+    hd_float_format format = hd_format_of(I->type);
     uint64_t c;
     if (!constant_of(fo, I, 1, &c))
         return hd_none();
-    uint64_t top = hd_low_mask(fmt.exponent_bits), exponent = c >> fmt.fraction_bits & top;
-    bool is_exact = !(c & hd_low_mask(fmt.fraction_bits));
-    if (exponent == 0 || exponent >= top - 2 || !(is_exact || I->flags & (HD_ARCP | HD_LOOSE)))
+    uint64_t top = hd_low_mask(format.exponent_bits), exponent = c >> format.fraction_bits & top;
+    bool is_exact = !(c & hd_low_mask(format.fraction_bits));
+    bool both_are_normal = exponent > 0 && exponent < top - 2;
+    if (!both_are_normal || !(is_exact || I->flags & (HD_ARCP | HD_LOOSE)))
         return hd_none();
 
-    hd_ref one = float_constant(fo, I->type, one_of(I->type));
+    hd_ref one = hd_float(&fo->b, I->type, 1);
     hd_ref reciprocal = hd_op(&fo->b, HD_OP_FDIV, I->type, one, I->src[1]);
     return hd_op(&fo->b, HD_OP_FMUL, I->type, I->src[0], reciprocal);
 }
@@ -114,12 +115,11 @@ static hd_ref fold_sign(hd_folder *fo, const hd_instr *I)
 static hd_ref fold_conversion(hd_folder *fo, const hd_instr *I)
 {
     const hd_instr *def = hd_def_if(fo->f, I->src[0], HD_OP_F2F);
-    bool flushes = fo->f->target && fo->f->target->flushes_denormals;
-    if (flushes || !def || def->type != I->from || def->from > def->type || def->from != I->type)
-        return hd_none();
-    return def->src[0];
+    bool was_widened = def && def->type == I->from && def->from <= def->type;
+    return was_widened && def->from == I->type && !flushes_denormals(fo) ? def->src[0] : hd_none();
 }
 
+/* A 64-bit integer that is an extended word converts as that word. */
 static hd_ref fold_integer_source(hd_folder *fo, const hd_instr *I)
 {
     if (I->from != HD_I64)

@@ -21,7 +21,8 @@ hd_ref hd_fold_logic(hd_folder *fo, const hd_instr *I)
     }
 
     hd_ref y = I->src[1];
-    if (hd_is_imm(y, I->op == HD_OP_AND))
+    bool neutral = I->op == HD_OP_AND; /* x & true, x | false, x ^ false */
+    if (hd_is_imm(y, neutral))
         return x;
     if (y.kind == HD_IMM)
         return I->op == HD_OP_XOR ? negate(fo, x) : y;
@@ -83,17 +84,16 @@ hd_ref hd_fold_compare(hd_folder *fo, const hd_instr *I)
     return hd_none();
 }
 
-/* Whether a condition is `a == b` (1) or `a != b` (2), in either order: the source of a select of
- * the two that is taken when they are equal. Otherwise 0. */
-static unsigned side_of_equality(const hd_func *f, hd_ref condition, hd_ref a, hd_ref b)
+/* `a == b ? a : b` is b either way, and `a != b ? a : b` is a. */
+static hd_ref select_of_equals(const hd_func *f, hd_ref condition, hd_ref a, hd_ref b)
 {
     const hd_instr *cmp = hd_def_if(f, condition, HD_OP_CMP);
     if (!cmp || hd_is_float(cmp->type) || (cmp->cond != HD_EQ && cmp->cond != HD_NE))
-        return 0;
+        return hd_none();
     for (unsigned s = 0; s < 2; s++)
         if (hd_same(cmp->src[s], a) && hd_same(cmp->src[!s], b))
-            return cmp->cond == HD_EQ ? 1 : 2;
-    return 0;
+            return cmp->cond == HD_EQ ? b : a;
+    return hd_none();
 }
 
 static hd_ref select_as_logic(hd_folder *fo, hd_ref c, hd_ref x, hd_ref y)
@@ -127,8 +127,8 @@ hd_ref hd_fold_select(hd_folder *fo, const hd_instr *I)
     if ((def = hd_def_if(fo->f, y, HD_OP_SELECT)) && hd_same(def->src[0], c))
         return hd_select(&fo->b, c, x, def->src[2]);
 
-    unsigned side = side_of_equality(fo->f, c, x, y);
-    if (side)
-        return side == 1 ? y : x;
+    hd_ref either = select_of_equals(fo->f, c, x, y);
+    if (hd_is_some(either))
+        return either;
     return I->type == HD_BOOL ? select_as_logic(fo, c, x, y) : hd_none();
 }

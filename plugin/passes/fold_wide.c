@@ -7,7 +7,8 @@ static hd_ref low(hd_builder *b, hd_ref r)
     return r.size == 2 ? hd_word(b, r, 0) : r;
 }
 
-static bool is_word_count(const hd_known_table *known, hd_ref count)
+/* Whether a 64-bit shift, whose count is taken modulo 64, is by less than a word. */
+static bool shifts_within_word(const hd_known_table *known, hd_ref count)
 {
     return hd_known_of(known, count).zeros & 32;
 }
@@ -31,7 +32,7 @@ hd_ref hd_low_word(hd_builder *b, const hd_instr *I, const hd_known_table *known
     case HD_OP_XOR:
     case HD_OP_NOT:
     case HD_OP_SELECT: return on_low_words(b, I);
-    case HD_OP_SHL: return is_word_count(known, I->src[1]) ? on_low_words(b, I) : hd_none();
+    case HD_OP_SHL: return shifts_within_word(known, I->src[1]) ? on_low_words(b, I) : hd_none();
     case HD_OP_UMAD_WIDE:
     case HD_OP_SMAD_WIDE: {
         hd_ref product = hd_op(b, HD_OP_MUL, HD_I32, I->src[0], I->src[1]);
@@ -80,13 +81,14 @@ static bool gains_by_words(const hd_folder *fo, const hd_instr *I)
     case HD_OP_XOR: return is_pair(fo, src[0]) || is_pair(fo, src[1]);
     case HD_OP_NOT: return is_pair(fo, src[0]);
     case HD_OP_SELECT: return is_pair(fo, src[1]) && is_pair(fo, src[2]);
-    case HD_OP_ADD:
+    case HD_OP_ADD: /* nothing carries if a low word is zero */
         return !(uint32_t)hd_greatest(hd_bits(fo, src[0])) ||
                !(uint32_t)hd_greatest(hd_bits(fo, src[1]));
     default: return false;
     }
 }
 
+/* A shift by 32 or more. */
 static hd_ref shift_across_words(hd_builder *b, const hd_instr *I)
 {
     hd_ref count = I->src[1].kind == HD_IMM ? hd_imm(I->src[1].value % 32) : I->src[1];
@@ -117,15 +119,16 @@ static hd_ref with_narrow_sources(hd_folder *fo, const hd_instr *I)
     bool is_unsigned = op == HD_OP_LSHR || op == HD_OP_UMIN || op == HD_OP_UMAX ||
                        op == HD_OP_UDIV || op == HD_OP_UREM;
 
-    /* The least word divided by -1 does not fit. */
+    /* The least word divided by -1 does not fit, so one of the two must be ruled out. */
     if (op == HD_OP_SDIV || op == HD_OP_SREM)
         is_signed = hd_bits(fo, I->src[0]).sign_bits > 32 || hd_bits(fo, I->src[1]).zeros != 0;
     if (!(is_signed || is_unsigned) || !sources_fit(fo, I, is_signed) ||
-        (is_shift && !is_word_count(fo->known, I->src[1])))
+        (is_shift && !shifts_within_word(fo->known, I->src[1])))
         return hd_none();
     return hd_widen(&fo->b, on_low_words(&fo->b, I), is_signed);
 }
 
+/* An operation whose result is known to be an extended word. */
 static hd_ref with_narrow_result(hd_folder *fo, const hd_instr *I)
 {
     bool is_signed = !hd_fits_word(fo->known, I->dst[0], false);

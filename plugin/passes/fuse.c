@@ -30,7 +30,7 @@ static hd_ref wide_mad(fuser *u, const hd_instr *product, hd_ref addend)
 {
     hd_ref x = product->src[0], y = product->src[1];
     bool is_shift = product->op == HD_OP_SHL;
-    if (is_shift && (y.kind != HD_IMM || y.value > 30))
+    if (is_shift && (y.kind != HD_IMM || y.value > 30)) /* the factor must be a positive word */
         return hd_none();
 
     for (int is_signed = 0; is_signed < 2; is_signed++) {
@@ -60,12 +60,14 @@ static hd_ref fuse_wide_sum(fuser *u, const hd_instr *I)
 
 static hd_ref field(fuser *u, unsigned op, hd_ref x, unsigned first, unsigned length)
 {
-    if (length == 0 || first + length >= 32 + (op == HD_OP_SBFE) ||
+    unsigned last_end = op == HD_OP_SBFE ? 32 : 31; /* an unsigned field at the top is a shift */
+    if (length == 0 || first + length > last_end ||
         !hd_has_native_with(u->f, op, HD_I32, hd_imm(first)))
         return hd_none();
     return hd_op(&u->b, op, HD_I32, x, hd_imm(first), hd_imm(length));
 }
 
+/* (x >> first) & low_mask, or (x << inner) >> c. */
 static hd_ref fuse_field(fuser *u, const hd_instr *I)
 {
     const hd_instr *shift = sole_def(u, I->src[0], I->op == HD_OP_AND ? HD_OP_LSHR : HD_OP_SHL);
@@ -73,9 +75,11 @@ static hd_ref fuse_field(fuser *u, const hd_instr *I)
         return hd_none();
     uint32_t inner = shift->src[1].value % 32, c = I->src[1].value;
 
-    if (I->op == HD_OP_AND)
-        return c & (c + 1) ? hd_none()
-                           : field(u, HD_OP_UBFE, shift->src[0], inner, __builtin_popcount(c));
+    if (I->op == HD_OP_AND) {
+        unsigned length = __builtin_popcount(c);
+        bool is_low_mask = c == hd_low_mask(length);
+        return is_low_mask ? field(u, HD_OP_UBFE, shift->src[0], inner, length) : hd_none();
+    }
     if (c < inner || c == 0 || c >= 32)
         return hd_none();
     return field(u, I->op == HD_OP_ASHR ? HD_OP_SBFE : HD_OP_UBFE, shift->src[0], c - inner,
@@ -90,10 +94,10 @@ static hd_ref contract(fuser *u, const hd_instr *I)
             product->block != I->block)
             continue;
         hd_ref x = product->src[0], addend = I->src[!s];
-        hd_ref *negated = s ? &x : &addend;
+        hd_ref *subtrahend = s ? &x : &addend;
         u->b.flags = I->flags & product->flags;
         if (I->op == HD_OP_FSUB)
-            *negated = hd_op(&u->b, HD_OP_FNEG, I->type, *negated);
+            *subtrahend = hd_op(&u->b, HD_OP_FNEG, I->type, *subtrahend);
         return hd_op(&u->b, HD_OP_FMULADD, I->type, x, product->src[1], addend);
     }
     return hd_none();

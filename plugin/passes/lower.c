@@ -73,6 +73,7 @@ static void expand(hd_func *f, hd_instr *I)
     if (!I->num_dsts) {
         hd_remove(I);
     } else if (def && def == I->prev && def->num_dsts == 1 && result.value >= first_new) {
+        /* The expansion's last instruction takes over I's result, which saves a move. */
         hd_remove(I);
         f->defs.at[result.value] = NULL;
         hd_set_dst(f, def, 0, I->dst[0]);
@@ -105,7 +106,8 @@ static void lower_block(hd_func *f, hd_block *B, bool *changed)
     for (hd_instr *I = B->first; I;) {
         if (*changed)
             read_through_copies(f, I);
-        if (I->op <= HD_OP_RET || (f->target->is_native(f, I) && !lacks_f64(f, I))) {
+        bool is_pseudo = I->op <= HD_OP_RET;
+        if (is_pseudo || (f->target->is_native(f, I) && !lacks_f64(f, I))) {
             I = I->next;
             continue;
         }

@@ -29,6 +29,7 @@ hd_ref hd_power_of_two(hd_builder *b, hd_type type, hd_ref exponent);
 /* Shorthands for expansions, which keep the builder in `b` and the type in `type`. */
 #define OP(op, ...) hd_op(b, HD_OP_##op, type, __VA_ARGS__)
 #define CMP(cond, x, y) hd_cmp(b, HD_##cond, type, x, y)
+#define IS_NAN(x) CMP(U, x, x)
 #define INT(op, x, y) hd_int(b, HD_OP_##op, x, y)
 #define IMM(op, x, y) hd_int_imm(b, HD_OP_##op, x, y)
 #define FLOAT(x) hd_float(b, type, x)

@@ -77,7 +77,7 @@ static hd_ref updated(hd_builder *b, const hd_instr *I, hd_ref old)
         return hd_select(b, CMP(EQ, old, x), I->src[2], old);
     if (I->atomic == HD_ATOMIC_XCHG)
         return x;
-    if (I->atomic == HD_ATOMIC_DEC)
+    if (I->atomic == HD_ATOMIC_DEC) /* zero wraps to the largest number, and so becomes x */
         return OP(UMIN, OP(SUB, old, hd_imm_of(b, type, 1)), x);
     if (I->atomic == HD_ATOMIC_INC) {
         hd_ref next = OP(ADD, old, hd_imm_of(b, type, 1)), zero = hd_imm_of(b, type, 0);

@@ -46,7 +46,7 @@ static hd_ref min_or_max(hd_builder *b, const hd_instr *I)
     hd_ref x_wins = hd_cmp(b, is_min ? HD_LT : HD_GT, type, x, y);
 
     if (!(I->flags & HD_NNAN))
-        x_wins = hd_logic(b, HD_OP_OR, x_wins, CMP(U, y, y));
+        x_wins = hd_logic(b, HD_OP_OR, x_wins, IS_NAN(y));
     hd_ref result = hd_select(b, x_wins, x, y);
     if (I->flags & HD_NSZ)
         return result;

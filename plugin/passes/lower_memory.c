@@ -43,7 +43,8 @@ static unsigned next_piece(const hd_func *f, const hd_instr *I, unsigned done)
     return HD_MIN(align, 4);
 }
 
-static hd_instr *like(hd_instr *piece, const hd_instr *I, unsigned skip)
+/* Gives the piece at byte `skip` the attributes of I. Only the last one extends its sign. */
+static hd_instr *as_piece_of(hd_instr *piece, const hd_instr *I, unsigned skip)
 {
     piece->offset = (int32_t)((uint32_t)I->offset + skip);
     piece->flags = skip + piece->bytes < I->bytes ? I->flags & ~HD_SIGNED : I->flags;
@@ -58,7 +59,8 @@ static hd_ref load_in_pieces(hd_builder *b, const hd_instr *I)
     for (unsigned done = 0, bytes; done < I->bytes; done += bytes) {
         bytes = next_piece(b->f, I, done);
         hd_ref piece =
-            like(hd_load(b, I->space, I->src[0], bytes, alignment_at(I, done)), I, done)->dst[0];
+            as_piece_of(hd_load(b, I->space, I->src[0], bytes, alignment_at(I, done)), I, done)
+                ->dst[0];
         if (done % 4)
             words[done / 4] = INT(OR, words[done / 4], IMM(SHL, piece, done % 4 * 8));
         else
@@ -75,7 +77,7 @@ static hd_ref store_in_pieces(hd_builder *b, const hd_instr *I)
         bytes = next_piece(b->f, I, done);
         hd_ref piece = bytes > 4 ? hd_collect(b, HD_FILE_LANE, words + done / 4, bytes / 4)
                                  : IMM(LSHR, words[done / 4], done % 4 * 8);
-        like(hd_store(b, I->space, I->src[0], piece, bytes, alignment_at(I, done)), I, done);
+        as_piece_of(hd_store(b, I->space, I->src[0], piece, bytes, alignment_at(I, done)), I, done);
     }
     return no_result;
 }

@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum { F32_EXPONENT = 0x7f800000, F32_ONE = 0x3f800000 };
+enum { NOT_FINITE = 255 }; /* in the exponent field of an f32 */
 
 static bool has_fma(const hd_builder *b, hd_type type)
 {
@@ -59,7 +60,7 @@ static hd_ref significand_of(hd_builder *b, hd_ref x)
 static hd_ref are_normal(hd_builder *b, hd_ref x_exponent, hd_ref y_exponent)
 {
     hd_ref x = IMM(SUB, x_exponent, 1);
-    return hd_test_imm(b, HD_ULT, INT(UMAX, x, IMM(SUB, y_exponent, 1)), 254);
+    return hd_test_imm(b, HD_ULT, INT(UMAX, x, IMM(SUB, y_exponent, 1)), NOT_FINITE - 1);
 }
 
 /* ---- Division ---- */
@@ -84,7 +85,7 @@ static inverse invert(hd_builder *b, hd_type type, hd_ref y)
     if (type == HD_F64) {
         hd_ref error = residual(b, type, y, i.rest, FLOAT(1));
         hd_ref refined = OP(FMA, i.rest, error, i.rest);
-        i.rest = hd_select(b, CMP(U, error, error), i.rest, refined);
+        i.rest = hd_select(b, IS_NAN(error), i.rest, refined);
     }
     return i;
 }
@@ -261,7 +262,7 @@ hd_ref hd_lower_fma(hd_builder *b, const hd_instr *I)
     hd_ref result = OP(LDEXP, fuse(b, factor, significand_of(b, y), addend), scale);
 
     hd_ref dominates = hd_test_imm(b, HD_GT, hd_select(b, is_zero, hd_imm(0), relative), FAR);
-    dominates = hd_logic(b, HD_OP_OR, dominates, hd_test_imm(b, HD_EQ, z_exponent, 255));
+    dominates = hd_logic(b, HD_OP_OR, dominates, hd_test_imm(b, HD_EQ, z_exponent, NOT_FINITE));
     result = hd_select(b, dominates, z, result);
     hd_ref special = OP(FMULADD, x, y, z);
     return hd_select(b, are_normal(b, x_exponent, y_exponent), result, special);

@@ -12,7 +12,7 @@ static bool clobbers(const hd_instr *I)
 {
     if (!hd_is_access(I) || I->space == HD_PRIVATE)
         return false;
-    if (I->op > HD_OP_STORE || I->order != HD_PLAIN || I->flags & HD_VOLATILE)
+    if (hd_is_update(I) || I->order != HD_PLAIN || I->flags & HD_VOLATILE)
         return true;
     return I->op == HD_OP_STORE && I->space != HD_LOCAL;
 }

@@ -41,12 +41,16 @@ static uint64_t demand_on_part(hd_ref whole, uint64_t bits, hd_ref part, unsigne
     return part.size > 2 ? bits : (bits & 1 ? UINT32_MAX : 0) | (bits & 2 ? UINT64_MAX << 32 : 0);
 }
 
+/* A demand on `r` as a bit for each word. */
+static uint64_t demand_by_words(hd_ref r, uint64_t bits)
+{
+    return r.size > 2 ? bits : (bits & UINT32_MAX ? 1 : 0) | (bits >> 32 ? 2 : 0);
+}
+
+/* The demand on `whole` that comes from `part`, which lies at its word `first`. */
 static uint64_t demand_on_whole(hd_ref part, uint64_t bits, hd_ref whole, unsigned first)
 {
-    if (whole.size <= 2)
-        return bits << 32 * first;
-    uint64_t words = (bits & UINT32_MAX ? 1 : 0) | (bits >> 32 ? 2 : 0);
-    return (part.size > 2 ? bits : words) << first;
+    return whole.size <= 2 ? bits << 32 * first : demand_by_words(part, bits) << first;
 }
 
 static uint64_t up_to_highest(uint64_t bits)
@@ -54,7 +58,7 @@ static uint64_t up_to_highest(uint64_t bits)
     return hd_low_mask(64 - __builtin_clzll(bits));
 }
 
-static uint64_t before_shift(const hd_instr *I, uint64_t bits)
+static uint64_t demand_on_shifted(const hd_instr *I, uint64_t bits)
 {
     unsigned width = 32 * I->dst[0].size, n = I->src[1].value % width;
     if (I->src[1].kind != HD_IMM)
@@ -65,16 +69,16 @@ static uint64_t before_shift(const hd_instr *I, uint64_t bits)
     return bits << n | (uint64_t)reads_sign << (width - 1);
 }
 
-static uint64_t before_field(const hd_instr *I, uint64_t bits)
+static uint64_t demand_on_field(const hd_instr *I, uint64_t bits)
 {
     uint64_t field = hd_low_mask(I->src[2].value);
     if (I->op == HD_OP_SBFE && bits & ~field)
-        bits |= field ^ field >> 1;
+        bits |= field ^ field >> 1; /* its sign */
     return (bits & field) << I->src[1].value;
 }
 
 /* The bits of source s that matter to `bits` of the one result. */
-static uint64_t before(const hd_func *f, const hd_instr *I, unsigned s, uint64_t bits)
+static uint64_t demand_on_source(const hd_func *f, const hd_instr *I, unsigned s, uint64_t bits)
 {
     uint64_t c;
     switch (I->op) {
@@ -90,10 +94,10 @@ static uint64_t before(const hd_func *f, const hd_instr *I, unsigned s, uint64_t
     case HD_OP_MUL: return up_to_highest(bits);
     case HD_OP_SHL:
     case HD_OP_LSHR:
-    case HD_OP_ASHR: return s ? 32U * I->dst[0].size - 1 : before_shift(I, bits);
+    case HD_OP_ASHR: return s ? 32U * I->dst[0].size - 1 : demand_on_shifted(I, bits);
     case HD_OP_FSHR: return s == 2 ? 31 : UINT64_MAX;
     case HD_OP_UBFE:
-    case HD_OP_SBFE: return before_field(I, bits);
+    case HD_OP_SBFE: return demand_on_field(I, bits);
     default: return UINT64_MAX;
     }
 }
@@ -121,12 +125,14 @@ static void visit(demands *w, hd_instr *I)
         hd_set_bit(w->visited, I->dst[d].value);
     if (I->op == HD_OP_COLLECT || I->op == HD_OP_SPLIT) {
         demand_parts(w, I);
-    } else if (I->op <= HD_OP_COS && I->num_dsts == 1) {
+    } else if (I->op < HD_OP_LOAD && I->num_dsts == 1) { /* copies and arithmetic */
         uint64_t bits = w->of[I->dst[0].value];
-        /* A promise not to wrap is about all the bits, and it is kept where all are read. */
+        /* `nuw` and `nsw` stay where the whole result is read, and then they speak of the bits that
+         * a shift drops too. */
         bool promises = I->flags & (HD_NUW | HD_NSW) && bits == all_of(I->dst[0]);
         for (unsigned s = 0; bits && s < I->num_srcs; s++)
-            demand(w, I->src[s], promises && s == 0 ? UINT64_MAX : before(w->f, I, s, bits));
+            demand(w, I->src[s],
+                   promises && s == 0 ? UINT64_MAX : demand_on_source(w->f, I, s, bits));
     } else {
         hd_foreach_src(I, s) {
             bool is_short = I->op == HD_OP_STORE && s == 1 && I->bytes < 4;
@@ -138,7 +144,7 @@ static void visit(demands *w, hd_instr *I)
 static hd_ref trimmed_load(hd_builder *b, const hd_instr *I, uint64_t bits)
 {
     hd_ref whole = I->dst[0], words[4];
-    uint64_t wanted = demand_on_whole(whole, bits, (hd_ref){.size = 4}, 0);
+    uint64_t wanted = demand_by_words(whole, bits);
     unsigned first = __builtin_ctzll(wanted), count = 64 - __builtin_clzll(wanted) - first;
     if (count == whole.size || I->flags & HD_VOLATILE || I->order != HD_PLAIN)
         return hd_none();
@@ -196,7 +202,8 @@ static bool passes_through(const hd_func *f, const hd_instr *I, uint64_t bits)
     }
 }
 
-/* `past_phis` holds for each block the first instruction after its phis, once one was rewritten. */
+/* For an instruction of whose result only `bits` are read. `past_phis` holds for each block the
+ * first instruction after its phis, once one was rewritten: searching each time is quadratic. */
 static bool rewrite(hd_func *f, hd_instr *I, uint64_t bits, hd_instr **past_phis)
 {
     bool had_promises = I->flags & (HD_NUW | HD_NSW);

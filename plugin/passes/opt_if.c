@@ -15,7 +15,7 @@
 
 enum { REACH = 64 }; /* instructions that one use may look through */
 
-/* A value equals `value` in the blocks that `scope` dominates. */
+/* A boolean or a select equals `value` in the blocks that `scope` dominates. */
 typedef struct fact {
     hd_ref value;
     hd_block *scope;
@@ -104,14 +104,16 @@ static hd_ref shortcut(const hd_instr *I, const hd_ref *src)
         return src[0].kind == HD_IMM ? hd_bool(!src[0].value) : hd_none();
 
     for (unsigned s = 0; s < 2; s++) {
-        if (hd_is_imm(src[s], I->op == HD_OP_AND))
+        if (hd_is_imm(src[s], I->op == HD_OP_AND)) /* x & true, x | false, x ^ false */
             return src[!s];
         if (src[s].kind == HD_IMM && I->op != HD_OP_XOR)
             return src[s];
     }
-    return src[0].kind == HD_IMM && src[1].kind == HD_IMM ? hd_bool(false) : hd_none();
+    bool is_true_xor_true = src[0].kind == HD_IMM && src[1].kind == HD_IMM;
+    return is_true_xor_true ? hd_bool(false) : hd_none();
 }
 
+/* Of two blocks on one path of the dominator tree; either may be null. */
 static hd_block *deeper(const walk *w, hd_block *A, hd_block *B)
 {
     return !A || (B && hd_dominates(w->dom, A, B)) ? B : A;

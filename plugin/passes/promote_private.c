@@ -48,7 +48,7 @@ static bool can_promote(const hd_func *f, unsigned num_words)
             return false;
         if (!is_private(I))
             continue;
-        if (I->op > HD_OP_STORE || I->flags & HD_VOLATILE)
+        if (hd_is_update(I) || I->flags & HD_VOLATILE)
             return false;
         if (I->src[0].kind != HD_IMM) {
             selects += num_words * I->bytes / 4;

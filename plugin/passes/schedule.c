@@ -18,6 +18,7 @@
 enum { WATCHED = 4 };
 typedef int32_t words __attribute__((vector_size(4 * WATCHED), aligned(4)));
 
+/* A comparison of vectors gives all ones in each place where it holds. */
 static inline words greater_of(words x, words y)
 {
     return y ^ ((x ^ y) & (x > y));
@@ -139,7 +140,8 @@ static void find_effect(scheduler *s, const hd_instr *I, effect *e, uint32_t blo
             continue;
         foreach_word(s, dst, w) {
             const hd_ranges *ranges = &s->live->ranges[w];
-            e->born[dst.file] += ranges->at[0].end - ranges->at[0].start > 1U + dst.early;
+            bool is_read = ranges->at[0].end - ranges->at[0].start > 1U + dst.early;
+            e->born[dst.file] += is_read;
             e->overwrites = e->overwrites ? e->overwrites : s->phi_of[w];
         }
     }
@@ -292,7 +294,7 @@ static uint32_t earliest_place(hd_schedule_guard *guard, hd_schedule_move move)
         return move.head;
 
     words allowed = (move.leads_to_load ? s->load_budget : s->budget) - growth;
-    allowed = (allowed & grows) | (INT32_MAX & ~grows);
+    allowed = (allowed & grows) | (INT32_MAX & ~grows); /* no limit on a file that does not grow */
     for (uint32_t at = move.place + 1; at-- > move.head;)
         if (exceeds(s->block_pressure[at], allowed))
             return HD_MIN(at + 1, move.place);

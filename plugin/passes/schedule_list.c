@@ -122,13 +122,14 @@ static hd_schedule_move move_from(const hd_list_scheduler *ls, uint32_t place)
                               ls->items[place].leads_to_load};
 }
 
-/* Lower is better. */
+/* Lower is better. From the top down: whether the guard holds it back, the cycles that it would
+ * wait, its height inverted, and in the lowest byte how far it lies from the head. */
 static inline uint64_t rank(const hd_list_scheduler *ls, uint32_t place)
 {
     const item *it = &ls->items[place];
-    uint64_t start = HD_MAX(it->earliest, ls->cycle);
-    return (start - ls->cycle) << 40 | (uint64_t)~it->height << 8 | (place - ls->head) |
-           (uint64_t)(it->held_until > ls->head) << 63;
+    uint64_t is_held = it->held_until > ls->head;
+    uint64_t wait = HD_MAX(it->earliest, ls->cycle) - ls->cycle;
+    return is_held << 63 | wait << 40 | (uint64_t)~it->height << 8 | (place - ls->head);
 }
 
 static inline uint64_t lowest_rank(const hd_list_scheduler *ls, uint64_t lowest, uint32_t first,

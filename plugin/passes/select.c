@@ -105,12 +105,15 @@ static void replace_instr(hd_selector *sel, hd_instr *I, refs *old_srcs)
 static void replace_block(hd_selector *sel, hd_block *B, refs *old_srcs)
 {
     for (hd_instr *I = B->last; I;) {
-        hd_instr *next = I->next;
-        bool waits =
+        bool is_due =
             I->op < HD_OP_TARGET && (I->position == ORIGINAL || !hd_is(B->func, I, HD_IS_PSEUDO));
-        if (waits)
-            replace_instr(sel, I, old_srcs);
-        I = !waits ? I->prev : next ? next->prev : B->last;
+        if (!is_due) {
+            I = I->prev;
+            continue;
+        }
+        hd_instr *next = I->next;
+        replace_instr(sel, I, old_srcs);
+        I = next ? next->prev : B->last; /* the last of what was emitted */
     }
 }
 

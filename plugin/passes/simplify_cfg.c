@@ -60,9 +60,9 @@ static void adopt_edge(simplifier *z, hd_block *B, unsigned side, hd_block *old,
     preds(to)->at[place] = B;
 }
 
+/* The caller sees to the other successor's list of predecessors. */
 static void make_jump(simplifier *z, hd_block *B, unsigned kept_side)
 {
-    forget_pred(z, B, succs(B)->at[!kept_side]);
     adopt_edge(z, B, 0, B, kept_side);
     succs(B)->count = 1;
     B->last->op = HD_OP_JUMP;
@@ -101,7 +101,9 @@ static bool simplify_condition(simplifier *z, hd_block *B)
 {
     hd_ref condition = hd_original(z->f, B->last->src[0]);
     if (condition.kind != HD_SSA) {
-        make_jump(z, B, condition.kind == HD_IMM && !condition.value);
+        unsigned taken = hd_is_imm(condition, false) ? 1 : 0;
+        forget_pred(z, B, succs(B)->at[!taken]);
+        make_jump(z, B, taken);
         z->cut_edges = true;
         return true;
     }
@@ -204,12 +206,10 @@ static void flatten_triangle(simplifier *z, hd_block *B, unsigned side)
     forget_pred(z, arm, join);
 
     if (arm->last->op == HD_OP_JUMP) {
-        adopt_edge(z, B, 0, B, !side);
-        succs(B)->count = 1;
-        B->last->op = HD_OP_JUMP;
-        B->last->num_srcs = 0;
+        make_jump(z, B, !side);
     } else {
-        unsigned onward = succs(arm)->at[0] == join;
+        /* Lanes go on if both branches say so: `and` for side 0, which is true, else `or`. */
+        unsigned onward = succs(arm)->at[0] == join ? 1 : 0;
         hd_builder b = hd_at_end(B);
         hd_ref second = arm->last->src[0];
         if (onward != side)

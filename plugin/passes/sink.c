@@ -60,6 +60,8 @@ static unsigned weight(hd_ref r)
     return r.file == HD_FILE_PRED ? 1 : 2 * r.size;
 }
 
+/* Whether reading `r` in B costs no register: it is a parameter or a constant, or has a later
+ * reader. */
 static bool is_held_anyway(const sinker *k, hd_ref r, const hd_block *B)
 {
     const hd_instr *def = hd_def(k->f, r);

@@ -19,7 +19,7 @@ static bool is_back_edge(const hd_dominance *dom, uint32_t num_known, const hd_b
 }
 
 /* Sends the back edges of a loop header, or its other edges, through one block. */
-static void gather_edges(hd_block *B, const hd_dominance *dom, uint32_t num_known, bool wanted)
+static void gather_edges(hd_block *B, const hd_dominance *dom, uint32_t num_known, bool back_edges)
 {
     hd_func *f = B->func;
     hd_blocks *preds = hd_preds(B, HD_LANE_GRAPH);
@@ -27,7 +27,7 @@ static void gather_edges(hd_block *B, const hd_dominance *dom, uint32_t num_know
     uint32_t count = 0;
     for (uint32_t p = 0; p < preds->count; p++) {
         is_back[p] = is_back_edge(dom, num_known, preds->at[p], B);
-        count += is_back[p] == wanted;
+        count += is_back[p] == back_edges;
     }
     if (count <= 1)
         return;
@@ -36,7 +36,7 @@ static void gather_edges(hd_block *B, const hd_dominance *dom, uint32_t num_know
     uint32_t kept = 0, total = preds->count;
     for (uint32_t p = 0; p < total; p++) {
         hd_block *P = preds->at[p];
-        if (is_back[p] != wanted) {
+        if (is_back[p] != back_edges) {
             preds->at[kept++] = P;
             continue;
         }
@@ -52,8 +52,12 @@ static void gather_edges(hd_block *B, const hd_dominance *dom, uint32_t num_know
     hd_foreach_phi(B, phi) {
         hd_instr *inner = hd_new_phi(joint, phi->dst[0].file, phi->dst[0].size);
         uint32_t moved = 0, stayed = 0;
-        hd_foreach_src(phi, s)
-            *(is_back[s] == wanted ? &inner->src[moved++] : &phi->src[stayed++]) = phi->src[s];
+        hd_foreach_src(phi, s) {
+            if (is_back[s] == back_edges)
+                inner->src[moved++] = phi->src[s];
+            else
+                phi->src[stayed++] = phi->src[s];
+        }
         bool all_same = true;
         hd_foreach_src(inner, s)
             all_same &= hd_same(inner->src[s], inner->src[0]);
@@ -140,8 +144,10 @@ static uint32_t *find_last_feeders(hd_func *f, const hd_dominance *dom)
             uint32_t low = 0, high = siblings->count;
             while (high - low > 1) {
                 uint32_t middle = (low + high) / 2;
-                bool passed = dom->pre[siblings->at[middle]->index] <= dom->pre[P->index];
-                *(passed ? &low : &high) = middle;
+                if (dom->pre[siblings->at[middle]->index] <= dom->pre[P->index])
+                    low = middle;
+                else
+                    high = middle;
             }
             last[B->index] = HD_MAX(last[B->index], low);
         }

@@ -31,9 +31,9 @@ typedef struct word {
     hd_range *range, *last_range; /* the first follows the sweep */
     group *group;
     hd_instr *def;
-    uint32_t born;
-    uint32_t slot; /* as in a column */
-    uint16_t reg;
+    uint32_t born;      /* the position of its definition */
+    uint32_t slot;      /* as in a column */
+    uint16_t reg;       /* where it is now, or NO_REG */
     uint16_t first_reg; /* NO_REG for a phi that lives in its slot */
     uint16_t noted_reg; /* in another state than the current one, while the two are compared */
     uint8_t offset;     /* in the group */

@@ -20,6 +20,7 @@ static state save_state(allocator *ra, bank *k)
     return k->saved;
 }
 
+/* Sets or clears the `noted_reg` of the words in a state. */
 static void note_state(state s, bool present)
 {
     for (unsigned reg = 0; reg < s.count; reg++)
@@ -106,12 +107,14 @@ typedef struct departure {
     bool is_noted;
 } departure;
 
+/* Has the edge copy a word to `to`, unless it already lies in `reg`. */
 static void fetch(allocator *ra, bank *k, departure *from, word *w, unsigned reg, hd_ref to)
 {
     if (reg < from->state.count && from->state.owner[reg] == w)
         return;
     if (!from->is_noted)
-        note_state(from->state, from->is_noted = true);
+        note_state(from->state, true);
+    from->is_noted = true;
     hd_ra_transfer(ra, to, hd_ra_location(ra, k, w, w->noted_reg));
 }
 

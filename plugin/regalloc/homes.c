@@ -32,7 +32,8 @@ void hd_ra_lay_out_homes(homes *h, const uint32_t num_slots[HD_NUM_FILES])
     find_spare_registers(h);
 
     /* If the holders do not suffice, the first spare register ferries the rest to memory. */
-    uint32_t next = total > h->spare.count, offset = hd_align_up(h->f->kernel.private_bytes, 4);
+    uint32_t next = total > h->spare.count ? 1 : 0;
+    uint32_t offset = hd_align_up(h->f->kernel.private_bytes, 4);
     for (hd_file file = 0; file < HD_NUM_FILES; file++) {
         slot_area *area = &h->areas[file];
         uint32_t left = file == HD_FILE_LANE || next > h->spare.count ? 0 : h->spare.count - next;

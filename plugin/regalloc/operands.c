@@ -83,6 +83,8 @@ static void assign_copy(allocator *ra, hd_instr *I)
 /* Evicts words until there are enough registers for I, and brings back its single words. */
 static void make_room(allocator *ra, bank *k, hd_instr *I)
 {
+    /* The sources that must come back; the early results; the other results less the sources that
+     * die. `noted_reg` marks a word as counted. */
     int missing = 0, early = 0, growth = 0;
     hd_foreach_src(I, s) {
         for (unsigned i = 0; is_in(k, I->src[s]) && i < I->src[s].size; i++) {

@@ -56,6 +56,7 @@ static hd_ranges remaining_ranges(const word *w)
     return (hd_ranges){w->range, w->last_range - w->range + 1};
 }
 
+/* Whether the register is neither held nor booked at any of these times. */
 static bool fits(const allocator *ra, bank *k, unsigned reg, hd_ranges times)
 {
     if (!times.count)

@@ -106,7 +106,8 @@ static int ascending(const void *x, const void *y)
     return (a > b) - (a < b);
 }
 
-/* Linear scan over the slots' starts and ends. */
+/* Linear scan over the slots' starts and ends. An event is a position, a bit that sorts starts
+ * after ends, and the slot. */
 static void number_slots(allocator *ra, uint32_t num_slots[HD_NUM_FILES])
 {
     const uint64_t starts = (uint64_t)1 << 31;

@@ -1,3 +1,4 @@
+/* Arenas, and the arrays and strings that live in them; see heddle/support.h. */
 #include "heddle/support.h"
 
 #include <stdarg.h>

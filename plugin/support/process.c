@@ -1,4 +1,5 @@
-/* The three streams are files in memory, so that neither side can wait on a full pipe. */
+/* Runs another program. Its three streams are files in memory, so that neither side can wait on a
+ * full pipe. */
 #include "heddle/process.h"
 
 #include <errno.h>
