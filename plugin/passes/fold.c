@@ -49,6 +49,23 @@ static bool put_constant_right(const hd_func *f, hd_instr *I)
     return true;
 }
 
+/* An f16 is the low half of its word, whatever the rest. */
+static bool skip_half_masks(const hd_func *f, hd_instr *I)
+{
+    bool changed = false;
+    if ((I->from ? I->from : I->type) != HD_F16 || I->op == HD_OP_LDEXP)
+        return false;
+    hd_foreach_src(I, s) {
+        uint64_t mask;
+        const hd_instr *def = hd_def_with_constant(f, I->src[s], HD_OP_AND, &mask);
+        if (def && mask == UINT16_MAX) {
+            I->src[s] = def->src[0];
+            changed = true;
+        }
+    }
+    return changed;
+}
+
 static hd_ref from_known_bits(hd_folder *fo, const hd_instr *I)
 {
     hd_known k = hd_bits(fo, I->dst[0]);
@@ -85,6 +102,7 @@ static bool fold_instr(hd_folder *fo, hd_instr *I, bool *changed)
         return false;
     }
 
+    *changed |= skip_half_masks(fo->f, I);
     *changed |= put_constant_right(fo->f, I);
     hd_deduce_bits(fo->known, I);
     fo->b = (hd_builder){fo->f, I->block, I, I->loc};

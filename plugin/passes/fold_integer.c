@@ -164,6 +164,14 @@ static hd_ref fold_bitwise(const binary *e)
         return make_with(e, op, def->src[0],
                          op == HD_OP_AND ? c & e->c : (op == HD_OP_OR ? c | e->c : c ^ e->c));
 
+    /* Two fields of one word, put together again. */
+    uint64_t other_c;
+    const hd_instr *other =
+        op == HD_OP_OR ? hd_def_with_constant(e->fo->f, e->y, HD_OP_AND, &other_c) : NULL;
+    if (other && (def = hd_def_with_constant(e->fo->f, e->x, HD_OP_AND, &c)) &&
+        hd_same(def->src[0], other->src[0]))
+        return make_with(e, HD_OP_AND, def->src[0], c | other_c);
+
     /* A mask that keeps one of two packed fields. */
     if (op == HD_OP_AND && e->has_constant && (def = hd_def_if(e->fo->f, e->x, HD_OP_OR)))
         for (unsigned s = 0; s < 2; s++)

@@ -11,7 +11,10 @@
 #include "fold.h"
 #include "heddle/select.h"
 
-enum { MAX_DEPTH = 8 };
+enum {
+    MAX_DEPTH = 8,
+    NEAR = 1 << 12, /* about what the offset of a global access holds on every target */
+};
 
 /* How the arithmetic of a term is to be read. */
 typedef enum reading { WRAPPING, UNSIGNED, SIGNED } reading;
@@ -30,10 +33,11 @@ typedef struct peeler {
     hd_vec(term) terms;
 } peeler;
 
-/* Beyond this, some target would need an addition for each access. */
-static bool is_near(int64_t constant, hd_ref address, reading how)
+/* A 64-bit sum gives up any constant, which saves the wide arithmetic that follows it. Beyond the
+ * other limits, some target would need a dearer addition than the one that goes. */
+static bool may_peel(int64_t constant, hd_ref address, reading how)
 {
-    int64_t limit = address.size == 1 && how == WRAPPING ? 1 << 16 : 1 << 12;
+    int64_t limit = how != WRAPPING ? NEAR : address.size == 1 ? 1 << 16 : 1 << 30;
     return constant > -limit && constant < limit;
 }
 
@@ -57,7 +61,7 @@ static hd_ref noted(const peeler *p, hd_ref made)
 
 static term rebuilt(const peeler *p, hd_instr *I, hd_ref x, hd_ref y, int64_t constant, reading how)
 {
-    if (!constant || !is_near(constant, I->dst[0], how))
+    if (!constant || !may_peel(constant, I->dst[0], how))
         return (term){I->dst[0]};
     hd_builder b = hd_after(I);
     b.flags = how == UNSIGNED ? HD_NUW : 0;
@@ -68,8 +72,8 @@ static term peel_sum(peeler *p, hd_instr *I, reading how, unsigned depth)
 {
     int64_t c;
     if (constant_source(p, I, how, &c)) {
-        term x = is_near(c, I->dst[0], how) ? peel(p, I->src[0], how, depth) : (term){0};
-        bool fits = hd_is_some(x.rest) && is_near(c + x.constant, I->dst[0], how);
+        term x = may_peel(c, I->dst[0], how) ? peel(p, I->src[0], how, depth) : (term){0};
+        bool fits = hd_is_some(x.rest) && may_peel(c + x.constant, I->dst[0], how);
         return fits ? (term){x.rest, (int32_t)c + x.constant} : (term){I->dst[0]};
     }
     if (how == SIGNED) /* what is left of a signed sum may overflow where the whole does not */
@@ -121,6 +125,17 @@ static term peel(peeler *p, hd_ref r, reading how, unsigned depth)
     return t;
 }
 
+/* Leaves a near constant. Accesses to one neighbourhood share the addition of the rest. */
+static term bring_near(const peeler *p, hd_instr *I, term t)
+{
+    if (t.rest.size == 1 || (t.constant > -NEAR && t.constant < NEAR))
+        return t;
+    int32_t near = t.constant & (NEAR / 2 - 1);
+    hd_builder b = hd_before(I);
+    hd_ref far = noted(p, hd_imm64(&b, (int64_t)t.constant - near));
+    return (term){noted(p, hd_op(&b, HD_OP_ADD, HD_I64, t.rest, far)), near};
+}
+
 static bool fold_offsets(hd_func *f)
 {
     peeler p = {f, hd_new(&f->scratch, uint32_t, f->defs.count), f->defs.count};
@@ -131,11 +146,13 @@ static bool fold_offsets(hd_func *f)
         if (!hd_is_access(I) || I->space == HD_FLAT)
             continue;
         term t = peel(&p, I->src[0], WRAPPING, 0);
-        int32_t offset;
-        if (!t.constant || __builtin_add_overflow(I->offset, t.constant, &offset))
+        if (__builtin_add_overflow(I->offset, t.constant, &t.constant))
+            continue;
+        t = bring_near(&p, I, t);
+        if (t.constant == I->offset && hd_same(t.rest, I->src[0]))
             continue;
         I->src[0] = t.rest;
-        I->offset = offset;
+        I->offset = t.constant;
         changed = true;
     }
     return changed || f->defs.count != p.num_values;

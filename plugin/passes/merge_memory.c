@@ -6,8 +6,10 @@
  *
  * Loads meet at the first and stores at the last, within a block and never across an access that
  * may touch the same memory. Repeated loads become one, and a load of what was just stored
- * becomes a copy. Wants `fold-offsets` and `cse` first.
+ * becomes a copy. Bytes and halves merge where they fill whole words. Wants `fold-offsets` and
+ * `cse` first, and `fold` afterwards.
  * One sweep, and a sort of each block's accesses. */
+#include "heddle/expand.h"
 #include "heddle/known_bits.h"
 #include "heddle/pass.h"
 
@@ -104,7 +106,7 @@ static void note_access(merger *m, hd_instr *I)
     bool is_invariant = I->op == HD_OP_LOAD && is_plain_access(I) && I->flags & HD_INVARIANT;
     if (!is_invariant)
         advance_epochs(m, I);
-    if (!is_plain_access(I) || I->src[0].kind == HD_UNDEF || (I->op == HD_OP_LOAD && I->bytes < 4))
+    if (!is_plain_access(I) || I->src[0].kind == HD_UNDEF || (I->space == HD_PARAM && I->bytes < 4))
         return;
 
     const epochs *e = &m->of[I->space];
@@ -157,26 +159,59 @@ static bool is_native(const hd_func *f, const span *s)
     return !f->target || f->target->is_native(f, &probe);
 }
 
+/* Whether an access that starts at byte `first` is whole words, or lies within one. */
+static bool fits_words(const hd_instr *I, int64_t first)
+{
+    return first % 4 + HD_MIN(I->bytes, 4) <= 4 && first + I->bytes <= WIDEST;
+}
+
 static span widest_span(const hd_func *f, const access *run, const access *end)
 {
     span best = {1}, s = {1, run->I->bytes, .anchor = run->I};
     bool is_load = run->I->op == HD_OP_LOAD, is_param = run->I->space == HD_PARAM;
     s.align = best_alignment(run, HD_MIN(end - run, 4));
 
-    for (const access *a = run + 1; a < end && s.bytes >= 4; a++) {
+    for (const access *a = run + 1; a < end; a++) {
         int64_t first = a->start - run->start;
         uint32_t distance = abs((int32_t)(a->I->position - s.anchor->position));
-        if (a->I->bytes < 4 || first % 4 || first + a->I->bytes > WIDEST ||
-            (!is_param && (first > s.bytes || distance > FARTHEST)))
+        if (!fits_words(a->I, first) || (!is_param && (first > s.bytes || distance > FARTHEST)))
             break;
         s.count++;
         s.bytes = HD_MAX(s.bytes, first + a->I->bytes);
         if ((a->I->position < s.anchor->position) == is_load)
             s.anchor = a->I;
-        if (is_native(f, &s))
+        if (s.bytes % 4 == 0 && is_native(f, &s))
             best = s;
     }
     return best;
+}
+
+/* Gives a load its part of `words`, from byte `first` on. */
+static void take_loaded(const hd_instr *I, hd_builder b, const hd_ref *words, unsigned first)
+{
+    const hd_ref *own = words + first / 4;
+    hd_ref field;
+    if (I->bytes < 4) {
+        field = hd_bit_field(&b, *own, first % 4 * 8, I->bytes * 8, I->flags & HD_SIGNED);
+        own = &field;
+    }
+    hd_build(&b, I->bytes > 4 ? HD_OP_COLLECT : HD_OP_MOV, I->dst, 1, own, (I->bytes + 3) / 4);
+}
+
+/* Puts a store's value in `words` from byte `first` on. The bytes before that are there. */
+static void put_stored(const hd_instr *I, hd_builder *b, hd_ref *words, unsigned first)
+{
+    hd_ref *own = words + first / 4, value = I->src[1];
+    unsigned shift = first % 4 * 8, width = I->bytes * 8;
+    if (I->bytes >= 4) {
+        hd_split(b, value, own);
+        return;
+    }
+    if (shift + width < 32)
+        value = hd_bit_field(b, value, 0, width, false);
+    *own = shift
+               ? hd_op(b, HD_OP_OR, HD_I32, *own, hd_op(b, HD_OP_SHL, HD_I32, value, hd_imm(shift)))
+               : value;
 }
 
 static void merge_span(const access *run, span s)
@@ -187,17 +222,13 @@ static void merge_span(const access *run, span s)
 
     if (run->I->op == HD_OP_LOAD) {
         wide = hd_load(&b, run->I->space, run->I->src[0], s.bytes, s.align);
-        wide->flags = s.anchor->flags;
+        wide->flags = s.anchor->flags & ~HD_SIGNED;
         hd_split(&b, wide->dst[0], words);
-        for (const access *a = run; a < run + s.count; a++) {
-            hd_builder at = hd_before(a->I);
-            const hd_ref *own = words + (a->start - run->start) / 4;
-            hd_build(&at, a->I->bytes > 4 ? HD_OP_COLLECT : HD_OP_MOV, a->I->dst, 1, own,
-                     a->I->bytes / 4);
-        }
+        for (const access *a = run; a < run + s.count; a++)
+            take_loaded(a->I, hd_before(a->I), words, a->start - run->start);
     } else {
         for (const access *a = run; a < run + s.count; a++)
-            hd_split(&b, a->I->src[1], words + (a->start - run->start) / 4);
+            put_stored(a->I, &b, words, a->start - run->start);
         hd_ref data = hd_collect(&b, HD_FILE_LANE, words, s.bytes / 4);
         wide = hd_store(&b, run->I->space, run->I->src[0], data, s.bytes, s.align);
     }
