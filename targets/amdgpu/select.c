@@ -187,7 +187,7 @@ static bool replace(hd_selector *shared, hd_instr *I)
     case HD_OP_SYSVAL: hd_amd_select_sysval(sel, I); break;
     case HD_OP_CMP: hd_amd_select_boolean(sel, I); break;
     case HD_OP_FENCE: hd_amd_select_fence(sel, I); break;
-    case HD_OP_BARRIER: hd_amd_emit_n(b, AMD_S_BARRIER, hd_none(), HD_NO_REFS); break;
+    case HD_OP_BARRIER: hd_amd_select_barrier(b); break;
     case HD_OP_TRAP: select_trap(b); break;
     case HD_OP_BALLOT:
     case HD_OP_READ_FIRST:

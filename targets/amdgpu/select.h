@@ -15,6 +15,7 @@ typedef struct amd_selector {
     const hd_known_table *known;
     hd_ref preloads[AMD_NUM_PRELOADS];
     hd_instr *divisors[16]; /* the mantissas of recent ones, by their values' numbers */
+    hd_instr *zero;         /* the latest VGPR that was cleared for an address */
 } amd_selector;
 
 /* The target's hooks. */
@@ -43,6 +44,7 @@ void hd_amd_select_choice(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_branch(amd_selector *sel, hd_instr *I);
 void hd_amd_select_lanes(amd_selector *sel, const hd_instr *I);
 void hd_amd_select_access(amd_selector *sel, const hd_instr *I);
+void hd_amd_select_barrier(hd_builder *b);
 void hd_amd_select_fence(amd_selector *sel, const hd_instr *I);
 
 /* Emits a legal instruction, copying sources to the registers of its unit where it must. */

@@ -111,6 +111,35 @@ static bool convert_byte(amd_selector *sel, const hd_instr *I)
     return true;
 }
 
+/* A plain source in a form that takes no instruction to make: the high half of a VGPR, or a literal
+ * for the high word of a double. Otherwise HD_NONE. */
+static hd_ref in_place(const amd_selector *sel, hd_ref r, hd_type type)
+{
+    uint64_t bits;
+    if (type == HD_F16) {
+        hd_ref half = hd_amd_as_part(sel, r);
+        return half.swizzle == AMD_WORD1 ? half : hd_none();
+    }
+    if (r.size != 2 || !hd_constant(sel->shared.b.f, r, &bits) || (uint32_t)bits)
+        return hd_none();
+    return (hd_ref){.kind = HD_IMM, .size = 2, .value = bits >> 32, .swizzle = AMD_HIGH_WORD};
+}
+
+/* Leaves an instruction legal. */
+static void shorten_sources(const amd_selector *sel, hd_instr *I, hd_type type)
+{
+    if (type != HD_F16 && type != HD_F64)
+        return;
+    hd_foreach_ssa_src(I, s) {
+        hd_ref shorter = in_place(sel, hd_plain(I->src[s]), type);
+        if (shorter.kind == HD_NONE)
+            continue;
+        shorter = hd_apply_mods(shorter, I->src[s]);
+        if (hd_src_is_legal(sel->shared.b.f, I, s, shorter))
+            I->src[s] = shorter;
+    }
+}
+
 void hd_amd_select_float(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
@@ -140,5 +169,6 @@ void hd_amd_select_float(amd_selector *sel, const hd_instr *I)
     if (hd_amd_is_scalar(I))
         put(b, AMD_V_READFIRSTLANE_B32, I->dst[0], vector(b, opcode_for(I), srcs[0]));
     else
-        hd_amd_put_n(b, opcode_for(I), I->dst[0], srcs, I->num_srcs);
+        shorten_sources(sel, hd_amd_put_n(b, opcode_for(I), I->dst[0], srcs, I->num_srcs),
+                        I->from ? I->from : I->type);
 }

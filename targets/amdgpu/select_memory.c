@@ -64,6 +64,19 @@ static hd_address match(hd_builder *b, const hd_instr *I, amd_format format)
     return hd_match_address(b, I, range.min, range.max);
 }
 
+/* A constant address is all offset. The accesses of a block share its zero. */
+static hd_ref in_vgprs(amd_selector *sel, hd_ref base)
+{
+    hd_builder *b = &sel->shared.b;
+    if (!hd_is_imm(base, 0))
+        return hd_amd_in_vgprs(b, base);
+    if (!sel->zero || sel->zero->block != b->block) {
+        hd_builder start = hd_after_phis(b->block);
+        sel->zero = hd_def(b->f, hd_mov(&start, HD_FILE_LANE, base));
+    }
+    return sel->zero->dst[0];
+}
+
 /* The product of a `umad_wide` as one word. It goes beside it, where other accesses find it. */
 static hd_ref scaled_index(amd_selector *sel, hd_instr *address, hd_file file)
 {
@@ -125,7 +138,7 @@ static address global_address(amd_selector *sel, const hd_instr *I)
     if (match_base_and_index(sel, at.base, HD_FILE_LANE, &base, &index))
         return (address){hd_amd_in_vgprs(b, index), base, at.offset};
     if (at.base.file == HD_FILE_UNIFORM)
-        return (address){hd_amd_in_vgprs(b, hd_imm(0)), at.base, at.offset};
+        return (address){in_vgprs(sel, hd_imm(0)), at.base, at.offset};
     return (address){at.base, hd_none(), at.offset};
 }
 
@@ -155,7 +168,7 @@ static address vector_address(amd_selector *sel, const hd_instr *I)
     case AMD_DS: at = match(b, I, AMD_DS); break;
     default: at = hd_match_address(b, I, 0, 0); /* the base alone decides which memory it is */
     }
-    return (address){hd_amd_in_vgprs(b, at.base), hd_none(), at.offset};
+    return (address){in_vgprs(sel, at.base), hd_none(), at.offset};
 }
 
 static address scalar_address(amd_selector *sel, const hd_instr *I)
@@ -235,13 +248,30 @@ static void invalidate(hd_builder *b, hd_scope scope)
     }
 }
 
+/* Whether another fence has waited for all that this fence would, with only a barrier since. */
+static bool follows_fence(const hd_instr *fence)
+{
+    const hd_instr *I = fence->prev;
+    if (I && I->op == HD_OP_BARRIER)
+        I = I->prev;
+    return I && I->op == HD_OP_FENCE && I->scope <= fence->scope;
+}
+
+/* A work-group of one wave has no other to wait for. */
+void hd_amd_select_barrier(hd_builder *b)
+{
+    unsigned lanes = hd_largest_group(b->f);
+    if (!lanes || lanes > b->f->target->wave_size)
+        hd_amd_emit_n(b, AMD_S_BARRIER, hd_none(), HD_NO_REFS);
+}
+
 void hd_amd_select_fence(amd_selector *sel, const hd_instr *I)
 {
     hd_builder *b = &sel->shared.b;
-    if (I->order == HD_ACQUIRE)
-        wait_for_memory(b, I->scope);
-    else
+    if (I->order != HD_ACQUIRE)
         release(b, I->scope);
+    else if (!follows_fence(I))
+        wait_for_memory(b, I->scope);
     if (I->order != HD_RELEASE)
         invalidate(b, I->scope);
 }

@@ -30,6 +30,7 @@ static const hd_field abi_fields[] = {
 };
 /* clang-format on */
 
+static const char *const after_select[] = {"amd-pair-local", NULL};
 static const char *const after_allocate[] = {"amd-tidy-exec",      "amd-fill-slots", "amd-branches",
                                              "amd-set-up-scratch", "amd-pair-valu",  NULL};
 static const char *const after_hazards[] = {"amd-add-hints", "amd-far-branches", NULL};
@@ -52,6 +53,7 @@ static const char *const after_hazards[] = {"amd-add-hints", "amd-far-branches",
         .named_regs = named_regs,                                                                  \
         .is_native = hd_amd_is_native,                                                             \
         .select = hd_amd_select,                                                                   \
+        .after_select = after_select,                                                              \
         .after_allocate = after_allocate,                                                          \
         .is_legal = hd_amd_is_legal,                                                               \
         .registers = &hd_amd_registers[number],                                                    \
