@@ -61,7 +61,7 @@ typedef struct bank {
     unsigned ceiling; /* ...or ever */
     unsigned used;    /* the highest so far, plus one */
     unsigned rotor;   /* where the search for a register starts */
-    unsigned widest;  /* the most words that one instruction names */
+    unsigned widest;  /* the most words that one instruction names, or one copy moves */
     bool may_spill;
     bool has_spilled;
     uint32_t *pressure;

@@ -220,15 +220,26 @@ static void note_origins(allocator *ra, const hd_instr *I)
     }
 }
 
+static bool coalesce_word(allocator *ra, const copy_cursor *c)
+{
+    word *copy = words_of(ra, c->dst)[c->dst_word], *source = words_of(ra, c->src)[c->src_word];
+    bool are_alone = !copy->group && !source->group;
+    if (copy->is_undefined || !(are_alone || merge_words(ra, c->dst.file, source, copy)))
+        return false;
+    absorb(ra, source, copy);
+    return true;
+}
+
+/* The words that remain take their registers before the copy's sources give up theirs. */
 static void coalesce_copy(allocator *ra, const hd_instr *I)
 {
+    unsigned remaining[HD_NUM_FILES] = {0};
     for (copy_cursor c = {.I = I}; hd_ra_next_word(&c);) {
-        if (!is_within_file(&c))
+        if (c.dst.kind != HD_SSA || (is_within_file(&c) && coalesce_word(ra, &c)))
             continue;
-        word *copy = words_of(ra, c.dst)[c.dst_word], *source = words_of(ra, c.src)[c.src_word];
-        bool are_alone = !copy->group && !source->group;
-        if (!copy->is_undefined && (are_alone || merge_words(ra, c.dst.file, source, copy)))
-            absorb(ra, source, copy);
+        bank *k = ra->banks[c.dst.file];
+        remaining[c.dst.file]++;
+        k->widest = HD_MAX(k->widest, remaining[c.dst.file]);
     }
 }
 
