@@ -36,6 +36,9 @@ enum __heddle_constant {
     __API(ComputeModeProhibited),
     __API(EventBlockingSync),
     __API(EventDisableTiming),
+    __API(FuncAttributeMaxDynamicSharedMemorySize),
+    __API(FuncCachePreferL1),
+    __API(FuncCachePreferShared),
     __API(HostAllocDefault),
     __API(HostAllocMapped),
     __API(HostMallocMapped),
@@ -56,6 +59,7 @@ typedef struct __API(DeviceProp) {
 const char *__API(GetErrorString)(__API(Error_t)), *__API(GetErrorName)(__API(Error_t));
 __API(Error_t) __API(StreamDestroy)(__API(Stream_t)), __API(EventDestroy)(__API(Event_t));
 __API(Error_t) __API(Free)(void *);
+__API(Error_t) __API(Memcpy)(void *, const void *, size_t, __API(MemcpyKind));
 extern "C" int __API(ConfigureCall)(dim3, dim3, size_t = 0, __API(Stream_t) = 0);
 extern "C" int __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * = 0);
 extern "C" int __hipPushCallConfiguration(dim3, dim3, size_t = 0, void * = 0);
@@ -72,7 +76,11 @@ __CALL(GetDevice) __CALL(SetDevice) __CALL(GetDeviceCount) __CALL(GetDevicePrope
 __CALL(DeviceGetAttribute) __CALL(EventCreate) __CALL(EventCreateWithFlags) __CALL(EventRecord)
 __CALL(EventQuery) __CALL(EventSynchronize) __CALL(EventElapsedTime) __CALL(StreamCreate)
 __CALL(StreamCreateWithFlags) __CALL(StreamSynchronize) __CALL(StreamWaitEvent)
-__CALL(ProfilerStart) __CALL(ProfilerStop)
+__CALL(ProfilerStart) __CALL(ProfilerStop) __CALL(MallocAsync) __CALL(FreeAsync) __CALL(HostRegister)
+__CALL(HostUnregister) __CALL(HostGetDevicePointer) __CALL(MemPrefetchAsync) __CALL(StreamQuery)
+__CALL(FuncSetAttribute) __CALL(FuncSetCacheConfig) __CALL(DeviceSetCacheConfig)
+__CALL(DeviceCanAccessPeer) __CALL(DeviceEnablePeerAccess) __CALL(DeviceDisablePeerAccess)
+__CALL(OccupancyMaxActiveBlocksPerMultiprocessor) __CALL(OccupancyMaxPotentialBlockSize)
 // clang-format on
 #undef __CALL
 #undef __API

@@ -59,6 +59,8 @@ __HEDDLE float frexpf(float x, int *exponent) { return __builtin_frexpf(x, expon
 __HEDDLE double frexp(double x, int *exponent) { return __builtin_frexp(x, exponent); }
 __HEDDLE float modff(float x, float *whole) { return __builtin_modff(x, whole); }
 __HEDDLE double modf(double x, double *whole) { return __builtin_modf(x, whole); }
+__HEDDLE float nanf(const char *) { return __builtin_nanf(""); }
+__HEDDLE double nan(const char *) { return __builtin_nan(""); }
 __HEDDLE long lrintf(float x) { return rintf(x); }
 __HEDDLE long lroundf(float x) { return roundf(x); }
 __HEDDLE float rsqrt(float x) { return rsqrtf(x); }
@@ -110,14 +112,18 @@ __HEDDLE float __powf(float x, float y) { return exp2f(y * __log2f(x)); }
 __HEDDLE float __fdividef(float x, float y) { return __nv_fast_fdividef(x, y); }
 __HEDDLE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
-// These three are never fused with a neighbour.
-#define __HEDDLE_UNFUSED(name, symbol)                                                             \
-    __HEDDLE float name(float x, float y) { _Pragma("clang fp contract(off)") return x symbol y; }
-__HEDDLE_UNFUSED(__fadd_rn, +)
-__HEDDLE_UNFUSED(__fsub_rn, -)
-__HEDDLE_UNFUSED(__fmul_rn, *)
+// These are never fused with a neighbour.
+#define __HEDDLE_UNFUSED(T, name, symbol)                                                          \
+    __HEDDLE T name(T x, T y) { _Pragma("clang fp contract(off)") return x symbol y; }
+__HEDDLE_UNFUSED(float, __fadd_rn, +)
+__HEDDLE_UNFUSED(float, __fsub_rn, -)
+__HEDDLE_UNFUSED(float, __fmul_rn, *)
+__HEDDLE_UNFUSED(double, __dadd_rn, +)
+__HEDDLE_UNFUSED(double, __dsub_rn, -)
+__HEDDLE_UNFUSED(double, __dmul_rn, *)
 
 __HEDDLE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+__HEDDLE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 __HEDDLE float __fdiv_rn(float x, float y) { return x / y; }
 __HEDDLE float __frcp_rn(float x) { return 1 / x; }
 __HEDDLE float __fsqrt_rn(float x) { return sqrtf(x); }
@@ -166,26 +172,49 @@ __HEDDLE_BITS(float, float, int, int)
 __HEDDLE_BITS(float, float, uint, unsigned)
 __HEDDLE_BITS(double, double, longlong, long long)
 
-// These saturate, and turn a NaN into zero.
-#define __HEDDLE_TO_INTEGER(name, T, intrinsic)                                                    \
-    __device__ T __heddle_to_##name(float) __asm("llvm." intrinsic ".sat.i32.f32");                \
-    __HEDDLE T __float2##name##_rn(float x) { return __heddle_to_##name(rintf(x)); }               \
-    __HEDDLE T __float2##name##_rz(float x) { return __heddle_to_##name(x); }                      \
-    __HEDDLE T __float2##name##_rd(float x) { return __heddle_to_##name(floorf(x)); }              \
-    __HEDDLE T __float2##name##_ru(float x) { return __heddle_to_##name(ceilf(x)); }               \
-    __HEDDLE float __##name##2float_rn(T x) { return x; }
+__HEDDLE int __double2loint(double x) { return __double_as_longlong(x); }
+__HEDDLE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+__HEDDLE double __hiloint2double(unsigned high, unsigned low)
+{
+    return __longlong_as_double((unsigned long long)high << 32 | low);
+}
 
-__HEDDLE_TO_INTEGER(int, int, "fptosi")
-__HEDDLE_TO_INTEGER(uint, unsigned, "fptoui")
+// These saturate, and turn a NaN into zero.
+#define __HEDDLE_TO_INTEGER(F, name, T, intrinsic)                                                 \
+    __device__ T __heddle_to_##name(F) __asm("llvm." intrinsic);                                   \
+    __HEDDLE T __##F##2##name##_rn(F x)                                                            \
+    {                                                                                              \
+        return __heddle_to_##name(__builtin_elementwise_rint(x));                                  \
+    }                                                                                              \
+    __HEDDLE T __##F##2##name##_rz(F x) { return __heddle_to_##name(x); }                          \
+    __HEDDLE T __##F##2##name##_rd(F x)                                                            \
+    {                                                                                              \
+        return __heddle_to_##name(__builtin_elementwise_floor(x));                                 \
+    }                                                                                              \
+    __HEDDLE T __##F##2##name##_ru(F x)                                                            \
+    {                                                                                              \
+        return __heddle_to_##name(__builtin_elementwise_ceil(x));                                  \
+    }                                                                                              \
+    __HEDDLE F __##name##2##F##_rn(T x) { return x; }
+
+__HEDDLE_TO_INTEGER(float, int, int, "fptosi.sat.i32.f32")
+__HEDDLE_TO_INTEGER(float, uint, unsigned, "fptoui.sat.i32.f32")
+__HEDDLE_TO_INTEGER(double, int, int, "fptosi.sat.i32.f64")
+__HEDDLE_TO_INTEGER(double, uint, unsigned, "fptoui.sat.i32.f64")
 
 typedef _Float16 __half, half;
-__HEDDLE_BOTH __half __float2half(float x) { return x; }
-__HEDDLE_BOTH __half __float2half_rn(float x) { return x; }
-__HEDDLE_BOTH float __half2float(__half x) { return x; }
-__HEDDLE __half __hadd(__half x, __half y) { return x + y; }
-__HEDDLE __half __hsub(__half x, __half y) { return x - y; }
-__HEDDLE __half __hmul(__half x, __half y) { return x * y; }
-__HEDDLE __half __hfma(__half x, __half y, __half z) { return __builtin_fmaf16(x, y, z); }
+
+// heddle_halves.h has the rest.
+#define __HEDDLE_HALF_BASICS(T, name)                                                              \
+    __HEDDLE_BOTH T __float2##name(float x) { return x; }                                          \
+    __HEDDLE_BOTH T __float2##name##_rn(float x) { return x; }                                     \
+    __HEDDLE_BOTH float __##name##2float(T x) { return x; }                                        \
+    __HEDDLE T __hadd(T x, T y) { return x + y; }                                                  \
+    __HEDDLE T __hsub(T x, T y) { return x - y; }                                                  \
+    __HEDDLE T __hmul(T x, T y) { return x * y; }                                                  \
+    __HEDDLE T __hdiv(T x, T y) { return x / y; }                                                  \
+    __HEDDLE T __hfma(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }
+__HEDDLE_HALF_BASICS(__half, half)
 
 #include <assert.h>
 #include <limits.h>
