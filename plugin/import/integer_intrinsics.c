@@ -264,6 +264,30 @@ static value rearrange(importer *im, const call *c)
     return result;
 }
 
+/* The number of the first element that is not zero, or the count of all. */
+static value first_set(importer *im, const call *c)
+{
+    value x = im_value(im, LLVMGetOperand(c->site, 0)), result = im_new_value(im, 1);
+    unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(c->site));
+    result.at[0] = im_constant(im, bits, x.count);
+    for (uint32_t i = x.count; i-- > 0;) {
+        hd_ref is_set = im_compare(im, HD_NE, x.at[i], im_constant(im, x.at[i].bits, 0));
+        result.at[0] = im_select(im, is_set, im_constant(im, bits, i), result.at[0]);
+    }
+    return result;
+}
+
+/* (data, mask, otherwise) */
+static value last_active(importer *im, const call *c)
+{
+    value x = im_value(im, LLVMGetOperand(c->site, 0)), result = im_new_value(im, 1);
+    value mask = im_value(im, LLVMGetOperand(c->site, 1));
+    result.at[0] = im_operand(im, c->site, 2);
+    for (uint32_t i = 0; i < x.count; i++)
+        result.at[0] = im_select(im, im_use(im, mask.at[i]), x.at[i], result.at[0]);
+    return result;
+}
+
 static scalar element_number(importer *im, const call *c)
 {
     return im_constant(im, c->result.bits, c->element);
@@ -324,6 +348,8 @@ const intrinsic im_integer_intrinsics[] = {
     {"vector.insert", NULL, INSERT, rearrange},
     {"vector.interleave2", NULL, INTERLEAVE, rearrange},
     {"vector.deinterleave2", NULL, DEINTERLEAVE, rearrange},
+    {"experimental.cttz.elts", .whole = first_set},
+    {"experimental.vector.extract.last.active", .whole = last_active},
     {"stepvector", element_number},
     {0},
 };
