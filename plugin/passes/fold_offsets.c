@@ -13,6 +13,7 @@
 
 enum {
     MAX_DEPTH = 8,
+    REMEMBERED = 4,
     NEAR = 1 << 12, /* about what the offset of a global access holds on every target */
 };
 
@@ -31,6 +32,10 @@ typedef struct peeler {
     uint32_t *place; /* by value: where in `terms`, plus one */
     uint32_t num_values;
     hd_vec(term) terms;
+    const hd_block *block; /* of the access in hand */
+    /* A ring of signed sums that earlier accesses use, and that therefore do not overflow. */
+    const hd_instr *sound[REMEMBERED];
+    unsigned num_sound;
 } peeler;
 
 /* A 64-bit sum gives up any constant, which saves the wide arithmetic that follows it. Beyond the
@@ -68,6 +73,24 @@ static term rebuilt(const peeler *p, hd_instr *I, hd_ref x, hd_ref y, int64_t co
     return (term){noted(p, hd_op(&b, I->op, I->type, x, y)), (int32_t)constant};
 }
 
+/* What is left of a signed sum may overflow where the whole does not, unless an earlier address of
+ * the block has that very sum, as in an unrolled loop. */
+static term peel_signed_sum(peeler *p, hd_instr *I, term x, term y)
+{
+    if (I->block != p->block)
+        return (term){I->dst[0]};
+    for (unsigned i = 0; i < HD_MIN(p->num_sound, REMEMBERED); i++) {
+        const hd_instr *sum = p->sound[i];
+        bool swapped = !hd_same(sum->src[0], x.rest);
+        if (sum->block == I->block && hd_same(sum->src[swapped], x.rest) &&
+            hd_same(sum->src[!swapped], y.rest))
+            return rebuilt(p, I, sum->src[0], sum->src[1], (int64_t)x.constant + y.constant,
+                           SIGNED);
+    }
+    p->sound[p->num_sound++ % REMEMBERED] = I;
+    return (term){I->dst[0]};
+}
+
 static term peel_sum(peeler *p, hd_instr *I, reading how, unsigned depth)
 {
     int64_t c;
@@ -76,9 +99,9 @@ static term peel_sum(peeler *p, hd_instr *I, reading how, unsigned depth)
         bool fits = hd_is_some(x.rest) && may_peel(c + x.constant, I->dst[0], how);
         return fits ? (term){x.rest, (int32_t)c + x.constant} : (term){I->dst[0]};
     }
-    if (how == SIGNED) /* what is left of a signed sum may overflow where the whole does not */
-        return (term){I->dst[0]};
     term x = peel(p, I->src[0], how, depth), y = peel(p, I->src[1], how, depth);
+    if (how == SIGNED)
+        return peel_signed_sum(p, I, x, y);
     return rebuilt(p, I, x.rest, y.rest, (int64_t)x.constant + y.constant, how);
 }
 
@@ -145,6 +168,7 @@ static bool fold_offsets(hd_func *f)
         /* Hardware may tell a flat address's space from its base alone. */
         if (!hd_is_access(I) || I->space == HD_FLAT)
             continue;
+        p.block = I->block;
         term t = peel(&p, I->src[0], WRAPPING, 0);
         if (__builtin_add_overflow(I->offset, t.constant, &t.constant))
             continue;

@@ -28,9 +28,21 @@ typedef struct access {
     hd_instr *I;
 } access;
 
-/* Nothing may merge across a change of epoch. */
+/* Bounds what some stores have written: nothing if `end` is `start`. */
+typedef struct extent {
+    hd_ref base; /* HD_NONE if they may have written anywhere */
+    int64_t start, end;
+} extent;
+
+/* Nothing may merge across a change of epoch. Loads rise and stores sink, so an epoch ends at a
+ * load that may read what was written in it. */
+typedef struct epoch {
+    uint32_t number;
+    extent written;
+} epoch;
+
 typedef struct epochs {
-    uint32_t loads, stores;
+    epoch loads, stores;
     hd_ref store_base;
     /* The latest stores, with no other write among or after them. */
     const hd_instr *recent[REMEMBERED];
@@ -59,6 +71,42 @@ static int64_t start_of(const hd_instr *I)
     return I->src[0].kind == HD_IMM ? (int64_t)(I->src[0].value + I->offset) : I->offset;
 }
 
+/* A far part of the offset is an addition, which `fold-offsets` leaves. */
+static extent extent_of(const hd_func *f, const hd_instr *I)
+{
+    const hd_instr *add = I->src[0].size == 2 ? hd_def_if(f, I->src[0], HD_OP_ADD) : NULL;
+    uint64_t far = 0;
+    bool is_far = add && hd_constant(f, add->src[1], &far) && far <= INT32_MAX;
+    hd_ref base = is_far ? add->src[0] : base_of(I);
+    int64_t start = start_of(I) + (is_far ? (int64_t)far : 0);
+    return (extent){base, start, start + I->bytes};
+}
+
+static void end_epoch(epoch *e)
+{
+    *e = (epoch){e->number + 1};
+}
+
+static void note_write(extent *all, extent one)
+{
+    if (all->start == all->end)
+        *all = one;
+    else if (hd_same(all->base, one.base))
+        *all = (extent){one.base, HD_MIN(all->start, one.start), HD_MAX(all->end, one.end)};
+    else
+        all->base = hd_none();
+}
+
+static void note_read(epoch *e, extent read)
+{
+    const extent *w = &e->written;
+    bool is_apart = read.base.kind != HD_NONE && hd_same(w->base, read.base) &&
+                    (read.end <= w->start || w->end <= read.start) &&
+                    HD_MAX(read.end, w->end) - HD_MIN(read.start, w->start) <= INT32_MAX;
+    if (w->start != w->end && !is_apart)
+        end_epoch(e);
+}
+
 static void advance_epochs(merger *m, const hd_instr *I)
 {
     bool plain = is_plain_access(I);
@@ -66,15 +114,25 @@ static void advance_epochs(merger *m, const hd_instr *I)
         epochs *e = &m->of[space];
         if (plain && space != I->space && space != HD_FLAT && I->space != HD_FLAT)
             continue;
-        bool is_store = plain && I->op == HD_OP_STORE && space == I->space;
-        e->loads += !plain || I->op == HD_OP_STORE;
-        e->stores += !is_store || !hd_same(e->store_base, base_of(I));
-        e->store_base = is_store ? base_of(I) : hd_none();
-
-        if (!plain || (I->op == HD_OP_STORE && !is_store))
+        if (!plain || (I->op == HD_OP_STORE && space != I->space)) {
+            end_epoch(&e->loads);
+            end_epoch(&e->stores);
             e->num_recent = 0;
-        if (is_store)
-            e->recent[e->num_recent++ % REMEMBERED] = I;
+            continue;
+        }
+
+        extent own = space == I->space ? extent_of(m->f, I) : (extent){hd_none()};
+        if (I->op == HD_OP_LOAD) {
+            note_read(&e->loads, own);
+            note_read(&e->stores, own);
+            continue;
+        }
+        if (!hd_same(e->store_base, base_of(I)))
+            end_epoch(&e->stores);
+        e->store_base = base_of(I);
+        note_write(&e->loads.written, own);
+        note_write(&e->stores.written, own);
+        e->recent[e->num_recent++ % REMEMBERED] = I;
     }
 }
 
@@ -110,11 +168,10 @@ static void note_access(merger *m, hd_instr *I)
         return;
 
     const epochs *e = &m->of[I->space];
-    uint64_t epoch = is_invariant ? 0 : (I->op == HD_OP_LOAD ? e->loads : e->stores);
+    uint64_t when = is_invariant ? 0 : (I->op == HD_OP_LOAD ? e->loads : e->stores).number;
     uint64_t kind = I->space * 4 + is_invariant * 2 + (I->op == HD_OP_STORE);
     uint32_t base = I->src[0].kind == HD_SSA ? I->src[0].value + 1 : 0;
-    hd_push(&m->f->scratch, m->accesses,
-            (access){(epoch << 5 | kind) << 32 | base, start_of(I), I});
+    hd_push(&m->f->scratch, m->accesses, (access){(when << 5 | kind) << 32 | base, start_of(I), I});
 }
 
 static int by_group_and_start(const void *left, const void *right)
