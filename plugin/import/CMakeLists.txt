@@ -25,7 +25,8 @@ add_custom_target(heddle_llvm_wrappers DEPENDS ${wrappers})
 add_dependencies(heddle_llvm heddle_llvm_wrappers)
 target_link_libraries(heddle_llvm INTERFACE ${wrappers})
 target_link_options(heddle_llvm INTERFACE -no-pie
-                    LINKER:--gc-sections,-z,nostart-stop-gc,--as-needed,--exclude-libs=ALL)
+                    LINKER:--gc-sections,-z,nostart-stop-gc,--as-needed)
+# Clang links its sanitizers as archives, whose malloc libc must see.
 if(NOT HEDDLE_SANITIZE)
-  target_link_options(heddle_llvm INTERFACE -static-libstdc++ -static-libgcc)
+  target_link_options(heddle_llvm INTERFACE LINKER:--exclude-libs=ALL -static-libstdc++ -static-libgcc)
 endif()
