@@ -97,14 +97,22 @@ static void note_write(extent *all, extent one)
         all->base = hd_none();
 }
 
-static void note_read(epoch *e, extent read)
+static bool may_overlap(extent written, extent read)
 {
-    const extent *w = &e->written;
-    bool is_apart = read.base.kind != HD_NONE && hd_same(w->base, read.base) &&
-                    (read.end <= w->start || w->end <= read.start) &&
-                    HD_MAX(read.end, w->end) - HD_MIN(read.start, w->start) <= INT32_MAX;
-    if (w->start != w->end && !is_apart)
-        end_epoch(e);
+    bool is_apart = read.base.kind != HD_NONE && hd_same(written.base, read.base) &&
+                    (read.end <= written.start || written.end <= read.start) &&
+                    HD_MAX(read.end, written.end) - HD_MIN(read.start, written.start) <= INT32_MAX;
+    return written.start != written.end && !is_apart;
+}
+
+static void note_read(epochs *e, extent read)
+{
+    if (may_overlap(e->stores.written, read))
+        end_epoch(&e->stores);
+    if (may_overlap(e->loads.written, read)) {
+        end_epoch(&e->loads);
+        e->loads.written = e->stores.written; /* those stores may yet sink into the new epoch */
+    }
 }
 
 static void advance_epochs(merger *m, const hd_instr *I)
@@ -123,8 +131,7 @@ static void advance_epochs(merger *m, const hd_instr *I)
 
         extent own = space == I->space ? extent_of(m->f, I) : (extent){hd_none()};
         if (I->op == HD_OP_LOAD) {
-            note_read(&e->loads, own);
-            note_read(&e->stores, own);
+            note_read(e, own);
             continue;
         }
         if (!hd_same(e->store_base, base_of(I)))
