@@ -314,6 +314,8 @@ enum {
     AMD_SA_SDST = 1 << 0,
     AMD_VA_VCC = 1 << 1,
     AMD_VM_VSRC = 7 << 2,
+    AMD_HOLD_CNT = 1 << 7,
+    AMD_VA_SSRC = 1 << 8,
     AMD_VA_SDST = 7 << 9,
     AMD_VA_VDST = 15 << 12,
 };

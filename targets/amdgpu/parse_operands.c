@@ -132,6 +132,26 @@ static uint32_t parse_wait(amd_parser *p)
     return hd_amd_pack_wait(p->f, wait);
 }
 
+/* depctr_va_vdst(0) & depctr_vm_vsrc(1) */
+static uint32_t parse_depctr(amd_parser *p)
+{
+    static const char *const names[] = {
+        "depctr_sa_sdst", "depctr_va_vcc",  "depctr_vm_vsrc", "depctr_hold_cnt",
+        "depctr_va_ssrc", "depctr_va_sdst", "depctr_va_vdst", NULL};
+    static const uint32_t masks[] = {AMD_SA_SDST, AMD_VA_VCC,  AMD_VM_VSRC, AMD_HOLD_CNT,
+                                     AMD_VA_SSRC, AMD_VA_SDST, AMD_VA_VDST};
+    uint32_t bits = 0;
+    for (size_t i = 0; i < HD_COUNT(masks); i++)
+        bits |= masks[i];
+    do {
+        const uint32_t mask = masks[parse_name(p, names)], shift = __builtin_ctz(mask);
+        expect(p, "(");
+        bits = (bits & ~mask) | hd_expect_integer(&p->line, 0, mask >> shift) << shift;
+        expect(p, ")");
+    } while (accept(p, "&") || accept(p, ",") || hd_peek(&p->line));
+    return bits;
+}
+
 /* instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_1) */
 static uint32_t parse_delay(amd_parser *p)
 {
@@ -153,6 +173,8 @@ static uint32_t parse_calls(amd_parser *p)
 {
     if (p->I.op == AMD_S_WAITCNT)
         return parse_wait(p);
+    if (p->I.op == AMD_S_WAITCNT_DEPCTR)
+        return parse_depctr(p);
     if (p->I.op == AMD_S_DELAY_ALU)
         return parse_delay(p);
     if (p->I.op != AMD_S_SENDMSG || !hd_amd_is_gfx11(p->f) || !accept(p, "sendmsg"))
