@@ -27,10 +27,12 @@ static void add_list(command *c, const char *const *words)
 
 #define add_words(c, ...) add_list(c, (const char *const[]){__VA_ARGS__, NULL})
 
+/* Drivers take a plain `inline` function as defined. In C99 it is not, where clang keeps a call. */
 static void add_opencl_words(command *c, const char *extensions)
 {
-    add_words(c, "-x", "cl", "-cl-std=CL2.0", "-cl-kernel-arg-info", "--target=amdgcn-amd-amdhsa",
-              "-Xclang", hd_format(&c->m->arena, "-cl-ext=%s", extensions));
+    add_words(c, "-x", "cl", "-cl-std=CL2.0", "-cl-kernel-arg-info", "-fgnu89-inline",
+              "--target=amdgcn-amd-amdhsa", "-Xclang",
+              hd_format(&c->m->arena, "-cl-ext=%s", extensions));
 }
 
 /* heddle's own headers stand in for the vendors' toolkits. */
