@@ -37,12 +37,26 @@ static void define_source(hd_instr *I, unsigned s)
     I->src[s] = r.size == 1 ? zeros[0] : hd_collect(&b, r.file, zeros, r.size);
 }
 
+/* Passes may replace a load by what was stored, and a private one by undef. */
+static void follow_load(importer *im, hd_instr *load, bool *has_followed)
+{
+    if (load->space == HD_PRIVATE)
+        load->flags |= HD_VOLATILE;
+    if (load->flags & (HD_VOLATILE | HD_INVARIANT) || *has_followed)
+        return;
+    *has_followed = true;
+    hd_foreach_instr(im->b.f, I)
+        if (I->op == HD_OP_STORE)
+            note_frozen(im, I->src[1]);
+}
+
 void im_settle_frozen(importer *im)
 {
     const hd_func *f = im->b.f;
     if (!im->frozen.count)
         return;
     uint64_t *seen = hd_new_bits(&im->scratch, f->defs.count);
+    bool has_followed = false;
     while (im->frozen.count) {
         uint32_t number = hd_pop(im->frozen);
         hd_instr *I = f->defs.at[number];
@@ -50,8 +64,9 @@ void im_settle_frozen(importer *im)
             continue;
         hd_set_bit(seen, number);
 
-        /* A comparison gives all its readers one answer. Memory is not followed. */
-        if (I->op == HD_OP_CMP || hd_is(f, I, HD_IS_READS))
+        if (I->op == HD_OP_LOAD)
+            follow_load(im, I, &has_followed);
+        if (I->op == HD_OP_CMP || hd_is(f, I, HD_IS_READS)) /* all its readers get one answer */
             continue;
         I->flags &= ~(HD_NUW | HD_NSW);
         hd_foreach_src(I, s) {
