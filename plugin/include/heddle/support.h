@@ -96,7 +96,8 @@ char *hd_vformat(hd_arena *arena, const char *format, va_list args) HD_PRINTF(2,
         uint32_t count, capacity;                                                                  \
     }
 
-__attribute__((cold)) void *hd_grow(hd_arena *arena, void *at, uint32_t *capacity, size_t wanted, size_t item_size);
+__attribute__((cold)) void *hd_grow(hd_arena *arena, void *at, uint32_t *capacity, size_t wanted,
+                                    size_t item_size);
 
 /* Room for `wanted` items. Items never written are zero. */
 #define hd_reserve(arena, vec, wanted)                                                             \
