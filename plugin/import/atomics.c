@@ -159,12 +159,8 @@ static hd_instr *emit_atomic(importer *im, const hd_instr *like, unsigned op, hd
     hd_ref old = hd_new_value(im->b.f, HD_FILE_LANE, hd_type_size(type));
     hd_instr *I = hd_build(&im->b, op, &old, 1, srcs, count);
     I->type = type;
-    I->space = like->space;
-    I->bytes = like->bytes;
-    I->align = like->align;
+    hd_copy_access(I, like);
     I->offset = like->offset;
-    I->order = like->order;
-    I->scope = like->scope;
     I->flags = like->flags;
     return I;
 }

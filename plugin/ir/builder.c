@@ -291,6 +291,16 @@ hd_instr *hd_store(hd_builder *b, hd_space space, hd_ref address, hd_ref value, 
     return describe_access(I, space, bytes, align);
 }
 
+void hd_copy_access(hd_instr *to, const hd_instr *from)
+{
+    to->space = from->space;
+    to->bytes = from->bytes;
+    to->align = from->align;
+    to->order = from->order;
+    to->scope = from->scope;
+    to->flags |= from->flags & (HD_VOLATILE | HD_INVARIANT | HD_UNCLOBBERED);
+}
+
 static hd_ref build_copy(hd_builder *b, unsigned op, hd_file file, const hd_ref *srcs, size_t count)
 {
     unsigned size = 0;

@@ -107,11 +107,9 @@ static void find_word(hd_builder *b, hd_retry *retry)
 
 static hd_instr *place_access(hd_instr *I, const hd_instr *like)
 {
-    I->space = like->space;
+    hd_copy_access(I, like);
     I->bytes = I->align = HD_MAX(like->bytes, 4);
     I->offset = like->offset;
-    I->order = like->order;
-    I->scope = like->scope;
     I->flags = like->flags & HD_VOLATILE;
     return I;
 }

@@ -231,13 +231,3 @@ hd_instr *hd_legalize(hd_instr *I, hd_file file)
     }
     hd_fail_at(f, I, "no copies make this instruction legal on %s", f->target->name);
 }
-
-void hd_copy_access(hd_instr *to, const hd_instr *from)
-{
-    to->space = from->space;
-    to->bytes = from->bytes;
-    to->align = from->align;
-    to->order = from->order;
-    to->scope = from->scope;
-    to->flags |= from->flags & (HD_VOLATILE | HD_INVARIANT | HD_UNCLOBBERED);
-}

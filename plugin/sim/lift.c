@@ -239,11 +239,7 @@ static void copy_attributes(hd_instr *to, const hd_instr *from)
     to->from = from->from;
     to->variant = from->variant;
     to->offset = from->offset;
-    to->space = from->space;
-    to->bytes = from->bytes;
-    to->align = from->align;
-    to->order = from->order;
-    to->scope = from->scope;
+    hd_copy_access(to, from);
 }
 
 static void lift_generic(hd_lifter *l, unsigned num_srcs)

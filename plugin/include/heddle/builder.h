@@ -87,6 +87,10 @@ hd_instr *hd_load(hd_builder *b, hd_space space, hd_ref address, unsigned bytes,
 hd_instr *hd_store(hd_builder *b, hd_space space, hd_ref address, hd_ref value, unsigned bytes,
                    unsigned align);
 
+/* Gives a memory instruction the space, size, ordering and memory flags of another; not its offset.
+ */
+void hd_copy_access(hd_instr *to, const hd_instr *from);
+
 /* The undefined operand that has the file and size of a generic instruction's result, or
  * HD_NONE where `letter` of its signature leaves that open. */
 hd_ref hd_operand_shape(const hd_instr *I, char letter);

@@ -55,9 +55,6 @@ hd_ref hd_preload(hd_func *f, hd_ref reg, hd_ref *known);
 /* Makes a new target instruction legal by copying as few sources as it can into `file`. */
 hd_instr *hd_legalize(hd_instr *I, hd_file file);
 
-/* Gives a selected memory instruction the space, ordering and flags of the generic one. */
-void hd_copy_access(hd_instr *to, const hd_instr *from);
-
 /* ---- After allocation: the last step to the final stage ---- */
 
 /* Replaces `jump`, `branch` and `ret` by the target's instructions. It skips blocks that only jump
