@@ -89,7 +89,7 @@ static void match_spans(hd_search *search, path_state *path, const description *
     uint64_t written = 0;
     hd_foreach_span(fp, span) {
         bool counts = produces && span->writes == (rule->dependence != HD_WRITE_AFTER_READ) &&
-                      (!rule->producer_roles || span->roles & rule->producer_roles);
+                      admits(rule->producer_roles, span->roles);
         for (unsigned i = 0, base = 0; i < rs->num_consumed; base += rs->consumed[i++].count) {
             if (!hd_spans_overlap(*span, rs->consumed[i]))
                 continue;
@@ -109,7 +109,7 @@ static inline bool visit(hd_search *search, void *state, hd_instr *I)
     const hd_rule *rule = rs->rule;
     path_state *path = state;
     const description *d = hd_describe(rs->engine, I);
-    bool produces = !rule->producers || d->footprint->classes & rule->producers;
+    bool produces = admits(rule->producers, d->footprint->classes);
     if (rule->dependence == HD_ANY_OPERANDS) {
         if (produces)
             weigh(search, path, I, (hd_span){0}, (hd_span){0});
@@ -134,7 +134,7 @@ bool hd_find_too_close(hd_hazard_engine *engine, const hd_rule *rule, hd_hazard 
     rs.worst = hazard;
     rs.num_consumed = 0;
     hd_foreach_span(fp, span)
-        if (span->writes == writes && (!rule->consumer_roles || span->roles & rule->consumer_roles))
+        if (span->writes == writes && admits(rule->consumer_roles, span->roles))
             rs.consumed[rs.num_consumed++] = *span;
     if (!rs.num_consumed && rule->dependence != HD_ANY_OPERANDS)
         return false;

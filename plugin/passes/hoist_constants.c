@@ -6,7 +6,7 @@
  * Only selection shows which constants take a register. Each then holds one through the loop, so
  * only a few move, and only from innermost loops so short that an instruction counts. Wants
  * `copy-prop` first and `dce` after. Two sweeps of those loops. */
-#include "optimise.h"
+#include "heddle/pass.h"
 
 enum { LONGEST_LOOP = 128, MOST_PER_LOOP = 4 };
 

@@ -14,10 +14,13 @@ static hd_instr *emit_branch(hd_builder *b, unsigned op, hd_ref condition)
     return I;
 }
 
-static bool uses_frame(const hd_instr *I)
+static bool uses_frame(const hd_func *f)
 {
-    return I->op == NV_LDL || I->op == NV_STL ||
-           (I->op == NV_MOV && I->src[0].file == HD_FILE_UNIFORM);
+    hd_foreach_instr(f, I)
+        if (I->op == NV_LDL || I->op == NV_STL ||
+            (I->op == NV_MOV && I->src[0].file == HD_FILE_UNIFORM))
+            return true;
+    return false;
 }
 
 static void set_up_frame(hd_func *f)
@@ -31,21 +34,16 @@ static void set_up_frame(hd_func *f)
 
 /* ---- Barriers ---- */
 
-/* Lanes should meet before they do the work that scheduling and spilling have put first. Returns
- * whether the block uses the frame, which saves a sweep. */
-static bool hoist_bsync(hd_block *B)
+/* Lanes should meet before they do the work that scheduling and spilling have put first. */
+static void hoist_bsync(hd_block *B)
 {
-    hd_instr *first = NULL;
-    bool has_frame = false;
-    hd_foreach_in_block_reverse(B, I) {
-        first = hd_nv_names_barrier(I) ? I : first;
-        has_frame |= uses_frame(I);
-    }
-    if (first && first->op == NV_BSYNC) {
+    hd_instr *I = B->first;
+    while (I && !hd_nv_names_barrier(I))
+        I = I->next;
+    if (I && I->op == NV_BSYNC) {
         hd_builder b = hd_at_start(B);
-        hd_move(&b, first);
+        hd_move(&b, I);
     }
-    return has_frame;
 }
 
 /* BSSY counts on an empty barrier, which neither sm_75 nor the register for spills promises. */
@@ -102,10 +100,9 @@ static bool finish(hd_func *f)
 {
     if (!hd_nv_is_target(f))
         hd_fail_at(f, NULL, "nvidia-finish needs an NVIDIA target");
-    bool has_frame = false;
     hd_foreach_block(f, B)
-        has_frame |= hoist_bsync(B);
-    if (has_frame)
+        hoist_bsync(B);
+    if (uses_frame(f))
         set_up_frame(f);
     if (f->kernel.abi & NV_LOCKSTEP)
         hd_nv_run_in_lockstep(f);
